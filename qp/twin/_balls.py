@@ -1,0 +1,180 @@
+"""Granular balls: a labelled data set summarised by nearly pure balls."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils import check_random_state, check_X_y
+
+from qp.twin._checks import Floats, Integers, check_count, training_arrays
+from qp.twin._splitting import centers_and_radii, majorities, split_until_pure
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+logger = logging.getLogger("qp")
+
+_LONG = 1_000_000  # From this many values on, splitting takes long enough to report.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GranularBalls:
+    """The balls that `granular_balls` kept, followed by one for each rescued class.
+
+    Attributes
+    ----------
+    centers : ndarray of shape (n_balls, n_features)
+        The mean of each ball's rows.
+    radii : ndarray of shape (n_balls,)
+        The mean distance of the rows from the centre, so some of them lie outside.
+    labels : ndarray of shape (n_balls,)
+        The most frequent label.
+    sizes, purities : ndarray of shape (n_balls,)
+        The number of rows, and the share of them that have the ball's label.
+    rescued : ndarray of shape (n_rescued,)
+        The classes that had no ball left, and were given one made of all their rows.
+    ball_of_row : ndarray of shape (n_rows,)
+        The kept ball that holds each row, or -1. Balls of rescued classes do not count here.
+    """
+
+    centers: Floats
+    radii: Floats
+    labels: np.ndarray
+    sizes: Integers
+    purities: Floats
+    rescued: np.ndarray
+    ball_of_row: Integers
+    _classes: np.ndarray = field(kw_only=True)
+    # The tree, in the order in which splitting left the rows.
+    _order: Integers = field(kw_only=True)
+    _codes: Integers = field(kw_only=True)
+    _parents: Integers = field(kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.radii)
+
+    def __repr__(self) -> str:
+        rescued = f", rescued {self.rescued.tolist()}" if len(self.rescued) else ""
+        return (
+            f"<GranularBalls: {len(self):,} balls cover {self.coverage:.1%} "
+            f"of {len(self.ball_of_row):,} rows{rescued}>"
+        )
+
+    @property
+    def coverage(self) -> float:
+        """The share of the rows that the kept balls hold."""
+        return float(np.mean(self.ball_of_row >= 0))
+
+    def tree(self) -> nx.DiGraph:
+        """The split tree, with an edge from each ball to its two parts. Node 0 is the root.
+
+        Every node has `size`, `label` and `purity`, and `ball`: its index among the kept balls,
+        or None if it was split or dropped.
+        """
+        import networkx as nx
+
+        middles = np.flatnonzero(self._parents[:, 1])
+        cut_at = dict(
+            zip(map(tuple, self._parents[middles].tolist()), middles.tolist(), strict=True)
+        )
+        graph, spans = nx.DiGraph(), [(0, len(self._codes))]
+        for node, (start, stop) in enumerate(spans):  # Breadth first: the list grows as we go.
+            if middle := cut_at.get((start, stop)):
+                graph.add_edges_from([(node, len(spans)), (node, len(spans) + 1)])
+                spans += [(start, middle), (middle, stop)]
+        codes, purities = majorities(self._codes, np.array(spans), len(self._classes))
+        labels = self._classes[codes].tolist()
+        for node, (start, stop) in enumerate(spans):
+            ball = -1 if (start, stop) in cut_at else int(self.ball_of_row[self._order[start]])
+            graph.add_node(
+                node,
+                size=stop - start,
+                label=labels[node],
+                purity=float(purities[node]),
+                ball=ball if ball >= 0 else None,
+            )
+        return graph
+
+
+def granular_balls(
+    X: Any,
+    y: Any,
+    *,
+    purity: float = 0.95,
+    min_ball_size: int = 2,
+    random_state: Any = 0,
+    n_jobs: int | None = -1,
+) -> GranularBalls:
+    """Split the rows by 2-means until every ball is pure enough or small, and keep the good ones.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+    y : array-like of shape (n_rows,)
+    purity : float in (0, 1]
+        A ball is split, and at the end dropped, if its most frequent label has a smaller share.
+    min_ball_size : int
+        Balls of this size are not split, and smaller ones are dropped.
+    random_state : int, RandomState or None
+        Seeds the k-means++ starts.
+    n_jobs : int or None
+        Threads, or -1 for all cores. The balls do not depend on it.
+    """
+    X, classes, codes = training_arrays(*check_X_y(X, y, accept_sparse="csr", dtype=np.float64))
+    return make_balls(X, classes, codes, purity, min_ball_size, random_state, n_jobs)
+
+
+def make_balls(
+    X: Floats,
+    classes: np.ndarray,
+    codes: Integers,
+    purity: float,
+    min_size: int,
+    random_state: Any,
+    n_jobs: int | None,
+) -> GranularBalls:
+    """`granular_balls` for arrays that are already checked."""
+    if not (isinstance(purity, Real) and 0 < purity <= 1):
+        raise ValueError(f"purity must be above 0 and at most 1, not {purity!r}")
+    check_count("min_ball_size", min_size)
+    seed = int(check_random_state(random_state).randint(2**31 - 1))
+    level = logging.INFO if X.size >= _LONG else logging.DEBUG
+    logger.log(level, "splitting %d rows into granular balls", len(X))
+    rows, parents = split_until_pure(
+        X, codes, purity=purity, min_size=min_size, seed=seed, n_jobs=n_jobs
+    )
+
+    cuts = np.concatenate([[0], np.flatnonzero(parents[:, 1]), [len(X)]])
+    leaves, sizes = np.column_stack([cuts[:-1], cuts[1:]]), np.diff(cuts)
+    labels, purities = majorities(rows.codes, leaves, len(classes))
+    kept = (purities >= purity) & (sizes >= min_size)
+    ball_of_row = np.empty(len(X), dtype=np.int64)
+    ball_of_row[rows.order] = np.repeat(np.where(kept, np.cumsum(kept) - 1, -1), sizes)
+    centers, radii = centers_and_radii(rows.points, leaves[kept])
+    parts = [(centers, radii, labels[kept], sizes[kept], purities[kept])]
+
+    rescued = np.flatnonzero(np.bincount(labels[kept], minlength=len(classes)) == 0)
+    for code in rescued:
+        members = rows.points[rows.codes == code]
+        center, radius = centers_and_radii(members, np.array([[0, len(members)]]))
+        parts.append((center, radius, np.array([code]), np.array([len(members)]), np.ones(1)))
+
+    centers, radii, labels, sizes, purities = map(np.concatenate, zip(*parts, strict=True))
+    logger.log(level, "kept %d balls of %d", kept.sum(), len(leaves))
+    return GranularBalls(
+        centers,
+        radii,
+        classes[labels],
+        sizes,
+        purities,
+        classes[rescued],
+        ball_of_row,
+        _classes=classes,
+        _order=rows.order,
+        _codes=rows.codes,
+        _parents=parents,
+    )

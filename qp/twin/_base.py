@@ -1,0 +1,128 @@
+"""What the twin estimators share: input checks, parameters and prediction."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_X_y
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qp._kernels import KERNELS, Kernel
+from qp.twin._balls import GranularBalls
+from qp.twin._checks import (
+    Floats,
+    Integers,
+    check_choice,
+    check_count,
+    check_epsilon,
+    check_positive,
+    training_arrays,
+)
+from qp.twin._classifier import DISTANCES
+from qp.twin._design import Design
+from qp.twin._problem import Settings, TwinProblem, check_class_count
+from qp.twin._threads import single_threaded_blas
+
+
+class PlanePredictor(ClassifierMixin, BaseEstimator):
+    """An estimator whose predictions are those of its `classifier_`."""
+
+    def decision_function(self, X: Any) -> Floats:
+        """Scores of shape (n_rows, n_classes), or (n_rows,) and positive for ``classes_[1]``."""
+        X = self._checked(X)
+        return self.classifier_._decision_function(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Labels of shape (n_rows,)."""
+        X = self._checked(X)
+        return self.classifier_._predict(X)
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self, "classifier_")
+        return validate_data(self, X, accept_sparse="csr", reset=False)
+
+    def _training_arrays(self, X: Any, y: Any) -> tuple[Floats, np.ndarray, Integers]:
+        return _two_or_more(*validate_data(self, X, y, accept_sparse="csr", dtype=np.float64))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class BaseTwinSVC(PlanePredictor):
+    """From parameters to a `TwinProblem`, and from its solution to fitted attributes."""
+
+    _pair_rule: str
+
+    def _store(self, parameters: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+
+    def _settings(self) -> Settings:
+        check_choice("multi_class", self.multi_class, ("ovo", "ovr", "ovovr"))
+        check_choice("distance", self.distance, DISTANCES)
+        check_choice("kernel", self.kernel, KERNELS)
+        check_choice("solver", self.solver, ("auto", "cvxpy"))
+        check_count("max_landmarks", self.max_landmarks)
+        check_epsilon(self.epsilon)
+        for name in ("C", "ridge", "tol"):
+            check_positive(name, getattr(self, name))
+
+        def penalty(name: str, default: float) -> float:
+            if (value := getattr(self, name)) is None:
+                return default
+            check_positive(name, value)
+            return float(value)
+
+        first = float(self.C)
+        second = penalty("C2", first)
+        return Settings(
+            multi_class=self.multi_class,
+            penalties=(first, second),
+            rest_penalties=(penalty("C_rest", first), penalty("C2_rest", second)),
+            ridge=float(self.ridge),
+            epsilon=float(self.epsilon),
+            pair_rule=self._pair_rule,
+            distance=self.distance,
+            tol=float(self.tol),
+            n_jobs=self.n_jobs,
+        )
+
+    def _design(
+        self,
+        X: Floats,
+        classes: np.ndarray,
+        codes: Integers,
+        balls: GranularBalls | None = None,
+        radii: Floats | None = None,
+    ) -> Design:
+        kernel = None
+        if self.kernel != "linear":
+            kernel = Kernel.resolve(
+                self.kernel, X, gamma=self.gamma, degree=self.degree, coef0=self.coef0
+            )
+        if balls is not None:
+            X, radii, codes = balls.centers, balls.radii, np.searchsorted(classes, balls.labels)
+        radii = np.zeros(len(X)) if radii is None else radii
+        with single_threaded_blas():
+            return Design(X, radii, codes, classes, kernel, self.max_landmarks, self.random_state)
+
+    def _fit(self, problem: TwinProblem) -> Self:
+        self.classifier_ = problem.solve(self.solver)
+        self.classes_ = self.classifier_.classes
+        self.planes_ = problem.planes
+        self.gap_ = max(plane.gap for plane in self.planes_)
+        return self
+
+
+def checked_arrays(X: Any, y: Any) -> tuple[Floats, np.ndarray, Integers]:
+    """The checks of `fit`, without recording anything on an estimator."""
+    return _two_or_more(*check_X_y(X, y, accept_sparse="csr", dtype=np.float64))
+
+
+def _two_or_more(X: Any, y: np.ndarray) -> tuple[Floats, np.ndarray, Integers]:
+    X, classes, codes = training_arrays(X, y)
+    check_class_count(len(classes))
+    return X, classes, codes

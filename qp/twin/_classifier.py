@@ -1,0 +1,188 @@
+"""A twin SVM as a plain value: its planes, and the rule that turns them into a class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from qp._jit import jit
+from qp._kernels import Kernel, dense
+from qp.twin._checks import Floats, check_choice, check_epsilon
+
+DISTANCES = ("functional", "perpendicular")
+RULES = ("vote", "threshold", "ovr")
+
+_BLOCK = 2**17  # Values in a block of rows: it stays in the cache.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TwinClassifier:
+    """All that prediction needs. The constructor takes lists as well as arrays, and checks them.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (n_classes,)
+    weights : ndarray of shape (n_problems, 2, n_features), or (n_problems, 2, n_landmarks)
+        For each problem "A against B", w of the plane near A, then of the plane near B. Problems
+        are the pairs (0, 1), (0, 2), ..., (1, 2), ... or, under "ovr", each class against the rest.
+    intercepts : ndarray of shape (n_problems, 2)
+    rule : {"vote", "threshold", "ovr"}
+        Each pair votes for its nearer plane; Twin-KSVC's vote, in which a pair can also say
+        "neither"; or the class whose own plane is nearest, relative to that of its rest.
+    distance : {"functional", "perpendicular"}
+        ``|f(x)|`` or ``|f(x)| / |w|``.
+    epsilon : float
+        The "threshold" rule compares f with ±(1 − epsilon).
+    landmarks : ndarray of shape (n_landmarks, n_features) or None
+    kernel : Kernel or None
+        With these two, f(x) = w·k(x, landmarks) + b.
+    """
+
+    classes: np.ndarray
+    weights: Floats
+    intercepts: Floats
+    _: KW_ONLY
+    rule: str = "vote"
+    distance: str = "functional"
+    epsilon: float = 0.0
+    landmarks: Floats | None = None
+    kernel: Kernel | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("rule", self.rule, RULES)
+        check_choice("distance", self.distance, DISTANCES)
+        check_epsilon(self.epsilon)
+        if (self.kernel is None) != (self.landmarks is None):
+            raise ValueError("kernel and landmarks must be given together")
+        object.__setattr__(self, "epsilon", float(self.epsilon))
+        object.__setattr__(self, "classes", np.array(self.classes))
+        for name in ("weights", "intercepts", "landmarks")[: 2 if self.kernel is None else 3]:
+            values = np.array(getattr(self, name), dtype=np.float64, order="C")
+            if not np.isfinite(values).all():
+                raise ValueError(f"{name} must be finite")
+            object.__setattr__(self, name, values)
+        self._check_shapes()
+        if self.distance == "perpendicular" and not self._norms.all():
+            raise ValueError("a plane with w = 0 has no perpendicular distance")
+
+    def _check_shapes(self) -> None:
+        k = self.classes.size
+        if self.classes.ndim != 1 or k < 2 or len(set(self.classes.tolist())) < k:
+            raise ValueError("classes must list at least two labels, each once")
+        shape = (k if self.rule == "ovr" else k * (k - 1) // 2, 2)
+        if self.intercepts.shape != shape or self.weights.shape[:-1] != shape:
+            raise ValueError(
+                f"{k} classes under the rule {self.rule!r} need {shape[0]} pairs of planes, but "
+                f"weights has shape {self.weights.shape} and intercepts {self.intercepts.shape}"
+            )
+        if self.landmarks is not None and self.landmarks.shape[:-1] != self.weights.shape[2:]:
+            raise ValueError("every plane needs one weight for each landmark")
+
+    def __repr__(self) -> str:
+        kernel = "linear" if self.kernel is None else self.kernel.name
+        return (
+            f"<TwinClassifier: {len(self.classes)} classes, {self.intercepts.size} {kernel} "
+            f"planes, rule {self.rule!r}, {self.distance} distance>"
+        )
+
+    @property
+    def n_features(self) -> int:
+        """The number of columns that `X` must have."""
+        return (self.weights if self.landmarks is None else self.landmarks).shape[-1]
+
+    def plane_values(self, X: Any) -> Floats:
+        """f(x) of every plane, of shape (n_rows, n_problems, 2)."""
+        return np.concatenate(list(self._value_blocks(self._checked(X))))
+
+    def decision_function(self, X: Any) -> Floats:
+        """Scores of shape (n_rows, n_classes).
+
+        For two classes the shape is (n_rows,): the distance to the first class's plane less the
+        distance to the second's, so that a positive value means ``classes[1]``.
+        """
+        return self._decision_function(self._checked(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the highest score, or the first of them, of shape (n_rows,)."""
+        return self._predict(self._checked(X))
+
+    def _decision_function(self, X: Any) -> Floats:
+        scores, start = np.empty((X.shape[0], len(self.classes))), 0
+        for block in self._score_blocks(X):
+            scores[start : start + len(block)] = block
+            start += len(block)
+        return scores[:, 1].copy() if len(self.classes) == 2 else scores
+
+    def _predict(self, X: Any) -> np.ndarray:
+        return self.classes[np.concatenate([s.argmax(axis=1) for s in self._score_blocks(X)])]
+
+    def _checked(self, X: Any) -> Any:
+        X = check_array(X, accept_sparse="csr", input_name="X")
+        if X.shape[1] != self.n_features:
+            raise ValueError(f"X has {X.shape[1]} features, but the planes need {self.n_features}")
+        return X
+
+    def _value_blocks(self, X: Any) -> Iterator[Floats]:
+        weights = np.ascontiguousarray(self.weights.reshape(self.intercepts.size, -1).T)
+        height = max(_BLOCK // max(X.shape[1], weights.shape[1]), 16)
+        for start in range(0, X.shape[0], height):
+            rows = np.ascontiguousarray(dense(X[start : start + height]), dtype=np.float64)
+            if self.kernel is None:
+                values = rows @ weights
+            else:
+                values = self.kernel.dot(rows, self.landmarks, weights)
+            values += self.intercepts.ravel()
+            yield values.reshape(len(rows), -1, 2)
+
+    def _score_blocks(self, X: Any) -> Iterator[Floats]:
+        norms = self._norms if self.distance == "perpendicular" else np.ones_like(self.intercepts)
+        threshold = 1 - self.epsilon if self.rule == "threshold" else np.inf
+        for values in self._value_blocks(X):
+            distances = np.abs(values) / norms
+            lead = distances[:, :, 1] - distances[:, :, 0]  # Positive where A's plane is nearer.
+            if len(self.classes) == 2:
+                yield np.column_stack([lead[:, 0], -lead[:, 0]])
+            elif self.rule == "ovr":
+                yield lead
+            else:
+                yield _count_votes(values, lead, len(self.classes), threshold)
+
+    @cached_property
+    def _norms(self) -> Floats:
+        """|w| of every plane, in the kernel's feature space if there is one."""
+        w = self.weights.reshape(self.intercepts.size, -1)
+        image = w if self.kernel is None else self.kernel.dot(self.landmarks, self.landmarks, w.T).T
+        return np.sqrt(np.maximum((w * image).sum(axis=1), 0)).reshape(-1, 2)
+
+
+@jit(error_model="numpy")
+def _count_votes(values: Floats, lead: Floats, n_classes: int, threshold: float) -> Floats:
+    """Votes of all pairs, plus a term within ±1/3 that breaks ties by the summed leads.
+
+    With an infinite `threshold` both planes claim every row, and the nearer one always wins.
+    """
+    scores = np.zeros((len(values), n_classes))
+    leads = np.zeros(n_classes)
+    for row in range(len(values)):
+        pair = 0
+        for a in range(n_classes):
+            for b in range(a + 1, n_classes):
+                t = lead[row, pair]
+                claims_a = values[row, pair, 0] > -threshold
+                claims_b = values[row, pair, 1] < threshold
+                neither = not (claims_a | claims_b)
+                a_wins = claims_a & ((t >= 0) | (not claims_b))
+                scores[row, a] += int(a_wins) - int(neither)
+                scores[row, b] += int(claims_b & (not a_wins)) - int(neither)
+                leads[a] += t
+                leads[b] -= t
+                pair += 1
+        for k in range(n_classes):
+            scores[row, k] += leads[k] / (3 * (abs(leads[k]) + 1))
+            leads[k] = 0
+    return scores

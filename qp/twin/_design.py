@@ -1,0 +1,86 @@
+"""The rows or balls that planes are fitted to, grouped by class and mapped through the kernel."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from qp._kernels import Kernel
+from qp.twin._checks import MAX_ENTRIES, Floats, Integers
+from qp.twin._dual import whitening
+
+MAX_WIDTH = 10_000  # The factor of a plane this wide takes 0.8 GB.
+
+_SAMPLE = 2000
+_FLAT = 0.01
+
+
+class Design:
+    """What fits with different penalties share. A row is a ball of radius 0.
+
+    `features`, `radii` and `rows` (the positions in the input) hold one array for each class.
+    """
+
+    def __init__(
+        self,
+        centers: Floats,
+        radii: Floats,
+        codes: Integers,
+        classes: np.ndarray,
+        kernel: Kernel | None,
+        max_landmarks: int,
+        random_state: Any,
+    ) -> None:
+        self.classes, self.kernel, self.landmarks = classes, kernel, None
+        self.n_rows, self.width = centers.shape
+        if kernel is not None:
+            self.landmarks = _subsample(centers, max_landmarks, random_state)
+            self.width = len(self.landmarks)
+        self._check_size()
+        order = np.argsort(codes, kind="stable")
+        self.rows = np.split(order, np.cumsum(np.bincount(codes))[:-1])
+        self.radii = [radii[rows] for rows in self.rows]
+        self.features = [self._map(centers[rows]) for rows in self.rows]
+        self._whiteners: dict[tuple[tuple[int, ...], float], Floats] = {}
+
+    def _check_size(self) -> None:
+        columns = "features" if self.kernel is None else "landmarks"
+        if self.width > MAX_WIDTH or self.n_rows * self.width > MAX_ENTRIES:
+            advice = "use a kernel or fewer" if self.kernel is None else "lower max_landmarks"
+            raise ValueError(
+                f"{self.n_rows:,} rows by {self.width:,} {columns} is too large (the limits are "
+                f"{MAX_WIDTH:,} {columns} and {MAX_ENTRIES:,} values): {advice}"
+            )
+
+    def _map(self, centers: Floats) -> Floats:
+        if self.kernel is None:
+            return centers
+        with np.errstate(over="ignore", invalid="ignore"):
+            features = self.kernel(centers, self.landmarks)
+        if not max(features.max(), -features.min()) < 1e100:
+            raise ValueError("the kernel's values overflow: scale the features, or lower gamma")
+        return features
+
+    def whitener(self, own: tuple[int, ...], ridge: float) -> Floats:
+        """R⁻¹ of the planes that lie near the classes `own`."""
+        if (own, ridge) not in self._whiteners:
+            self._whiteners[own, ridge] = whitening([self.features[k] for k in own], ridge)
+        return self._whiteners[own, ridge]
+
+    def collapsed(self, weights: Floats, intercepts: Floats) -> np.ndarray:
+        """Which planes have w ≈ 0, for `weights` of shape (n_planes, width).
+
+        The size of w depends on the features' units and on the penalty, so the test is on f: over
+        the training data its standard deviation is under 1% of its mean.
+        """
+        step = max(1, self.n_rows // _SAMPLE)
+        sample = np.concatenate([part[:: min(step, len(part))] for part in self.features])
+        values = sample @ weights.T + intercepts
+        return values.std(axis=0) <= _FLAT * np.abs(values.mean(axis=0))
+
+
+def _subsample(centers: Floats, size: int, random_state: Any) -> Floats:
+    if len(centers) <= size:
+        return centers
+    chosen = check_random_state(random_state).choice(len(centers), size, replace=False)
+    return centers[np.sort(chosen)]

@@ -1,0 +1,154 @@
+"""The one quadratic programme behind every plane of every twin SVM.
+
+With own rows H, opposing rows G (both with a column of ones), margins m, caps c and side s = ±1:
+
+    primal    min  ½‖Hu‖² + ½δ‖u‖² + cᵀξ    s.t.  s·Gu + ξ ≥ m,  ξ ≥ 0
+    dual      min  ½‖Zᵀα‖² − mᵀα            s.t.  0 ≤ α ≤ c
+
+where HᵀH + δI = RᵀR and Z = GR⁻¹. The plane is u = [w; b] = s·R⁻¹Zᵀα.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from qp.twin._checks import Floats
+from qp.twin._descent import certificate, descend
+from qp.twin._interior import interior_point
+
+if TYPE_CHECKING:
+    import cvxpy as cp
+
+MAX_CVXPY_ENTRIES = 20_000_000
+
+# Coordinate descent gets about the time that the interior-point method would need.
+_PASSES, _MIN_STEPS = 200, 100_000
+_CLARABEL = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-10}
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """One solved plane, f(x) = weights·x + intercept.
+
+    `objective` is the primal's value and `gap` the relative duality gap. `solver` is
+    "coordinate-descent", "interior-point", or the name of the solver that CVXPY used.
+    """
+
+    weights: Floats
+    intercept: float
+    objective: float
+    gap: float
+    solver: str
+
+
+def whitening(own: Sequence[Floats], ridge: float) -> Floats:
+    """R⁻¹ for the own rows, which come in parts and without their column of ones.
+
+    R comes from a QR factorisation of [H; √δ·I], block by block. On unscaled features δ is lost
+    to rounding in HᵀH + δI, whose Cholesky factor then fails or is silently wrong.
+    """
+    width = own[0].shape[1] + 1
+    height = max(2048, 4 * width)
+    R = np.sqrt(ridge) * np.eye(width)
+    for part in own:
+        for start in range(0, len(part), height):
+            rows = part[start : start + height]
+            stacked = np.ones((len(rows) + width, width))
+            stacked[:-width, :-1], stacked[-width:] = rows, R
+            R = np.linalg.qr(stacked, mode="r")
+    return solve_triangular(R, np.eye(width), check_finite=False)
+
+
+class PlaneDual:
+    """The dual of one plane. Get it from `TwinProblem.dual`.
+
+    Attributes
+    ----------
+    problem : cvxpy.Problem
+        Assign another problem in `alpha` to change the model.
+    alpha : cvxpy.Variable of shape (n_opposing,)
+        A multiplier for each opposing row or ball.
+    rows : ndarray of shape (n_opposing,)
+        Which training row, or ball, each multiplier belongs to.
+    margins, caps : ndarray of shape (n_opposing,)
+    """
+
+    def __init__(
+        self,
+        whitener: Floats,
+        opposing: Sequence[Floats],
+        rows: np.ndarray,
+        margins: Floats,
+        caps: Floats,
+        side: int,
+    ) -> None:
+        self.rows, self.margins, self.caps = rows, margins, caps
+        self._whitener, self._side = whitener, side
+        self._Z = np.empty((len(rows), len(whitener)))
+        start = 0
+        for part in opposing:
+            np.matmul(part, whitener[:-1], out=self._Z[start : start + len(part)])
+            start += len(part)
+        self._Z += whitener[-1]
+
+    @cached_property
+    def alpha(self) -> cp.Variable:
+        import cvxpy as cp
+
+        return cp.Variable(len(self._Z), name="alpha")
+
+    @cached_property
+    def problem(self) -> cp.Problem:
+        return self._statement
+
+    @cached_property
+    def _statement(self) -> cp.Problem:
+        import cvxpy as cp
+
+        if self._Z.size > MAX_CVXPY_ENTRIES:
+            raise ValueError(
+                f"a dual with {self._Z.size:,} coefficients is too large for CVXPY (the limit is "
+                f"{MAX_CVXPY_ENTRIES:,}): solver='auto' reaches the same optimum"
+            )
+        Z, alpha = self._Z, self.alpha
+        return cp.Problem(
+            cp.Minimize(0.5 * cp.sum_squares(Z.T @ alpha) - self.margins @ alpha),
+            [alpha >= 0, alpha <= self.caps],
+        )
+
+    def _solve_compiled(self, tol: float) -> Plane:
+        box = self._Z, self.margins, self.caps
+        budget = max(_PASSES * len(self._Z), _MIN_STEPS)
+        plane = self._plane(descend(*box, tol, budget), "coordinate-descent")
+        if plane.gap <= tol:
+            return plane
+        second = self._plane(interior_point(*box, tol), "interior-point")
+        return second if second.gap < plane.gap else plane
+
+    def _solve_cvxpy(self, solver: str, options: dict[str, Any]) -> Plane:
+        defaults = _CLARABEL if solver.upper() == "CLARABEL" else {}
+        changed = self.problem is not self._statement
+        with warnings.catch_warnings():
+            if not changed:  # Our own gap says exactly how inaccurate it is.
+                warnings.filterwarnings("ignore", "Solution may be inaccurate")
+            self.problem.solve(solver=solver, **defaults | options)
+        if self.alpha.value is None:
+            raise ValueError(f"the dual has no solution: its status is {self.problem.status!r}")
+        name = self.problem.solver_stats.solver_name
+        if not changed:
+            return self._plane(np.clip(self.alpha.value, 0, self.caps), name)
+        # The certificate is about the problem as we stated it, and says nothing of another.
+        u = self._side * self._whitener @ (self._Z.T @ self.alpha.value)
+        return Plane(u[:-1], float(u[-1]), -float(self.problem.value), np.nan, name)
+
+    def _plane(self, alpha: Floats, solver: str) -> Plane:
+        v, objective, gap = certificate(self._Z, self.margins, self.caps, alpha)
+        u = self._side * (self._whitener @ v)
+        return Plane(u[:-1], float(u[-1]), objective, gap, solver)

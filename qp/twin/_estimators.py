@@ -1,0 +1,190 @@
+"""The scikit-learn estimators: twin SVMs on rows, and on granular balls."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_array
+
+from qp.twin._balls import GranularBalls, make_balls
+from qp.twin._base import BaseTwinSVC, checked_arrays
+from qp.twin._checks import (
+    Floats,
+    Integers,
+)
+from qp.twin._problem import TwinProblem
+
+
+class RescuedClassWarning(UserWarning):
+    """A class had no ball left, and is represented by one ball made of all its rows."""
+
+
+class TwinSVC(BaseTwinSVC):
+    """Twin SVM: for each binary problem, two planes, each near one side and away from the other.
+
+    The defaults assume standardised or min-max scaled features.
+
+    Parameters
+    ----------
+    multi_class : {"ovo", "ovr", "ovovr"}
+        One against one, one against the rest, or Twin-KSVC's one against one against the rest.
+        With two classes all three are TSVM.
+    C : float
+        The penalty on slack.
+    C2, C_rest, C2_rest : float or None
+        The penalty in the second plane of each problem (by default `C`), and under "ovovr" those
+        on the rest classes in the first and second plane (by default `C` and `C2`).
+    ridge : float
+        δ, the weight of ``|w|^2 + b^2``.
+    epsilon : float in [0, 1)
+        Under "ovovr", the rest classes need a margin of only 1 − epsilon.
+    distance : {"functional", "perpendicular"}
+        ``|f(x)|`` or ``|f(x)| / |w|``.
+    kernel : {"linear", "rbf", "poly"}
+    gamma, degree, coef0
+        As in `sklearn.svm.SVC`.
+    max_landmarks : int
+        With a kernel, x becomes k(x, landmarks). These are all rows, or this many random ones.
+    solver : {"auto", "cvxpy"}
+        Compiled coordinate descent, or the CVXPY statement solved by Clarabel.
+    tol : float
+        The relative duality gap that every plane must reach.
+    n_jobs : int or None
+        Threads, or -1 for all cores. The model does not depend on it.
+    random_state : int, RandomState or None
+        Seeds the choice of landmarks.
+
+    Attributes
+    ----------
+    classifier_ : TwinClassifier
+        All that prediction needs.
+    planes_ : list of Plane
+        Each plane with its objective, duality gap and solver.
+    gap_ : float
+        The largest of those gaps.
+    classes_ : ndarray of shape (n_classes,)
+    """
+
+    _pair_rule = "threshold"
+
+    def __init__(
+        self,
+        *,
+        multi_class: str = "ovo",
+        C: float = 0.5,
+        C2: float | None = None,
+        C_rest: float | None = None,
+        C2_rest: float | None = None,
+        ridge: float = 0.05,
+        epsilon: float = 0.1,
+        distance: str = "functional",
+        kernel: str = "linear",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        max_landmarks: int = 1000,
+        solver: str = "auto",
+        tol: float = 1e-6,
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())
+
+    def fit(self, X: Any, y: Any, *, radii: Any = None) -> Self:
+        """Fit the planes. With `radii`, of shape (n_rows,), the rows are centres of your balls."""
+        return self._fit(self._formulate(*self._training_arrays(X, y), radii))
+
+    def formulate(self, X: Any, y: Any, *, radii: Any = None) -> TwinProblem:
+        """The problem that `fit` would solve, for you to change. The estimator stays as it is."""
+        return self._formulate(*checked_arrays(X, y), radii)
+
+    def _formulate(
+        self, X: Floats, classes: np.ndarray, codes: Integers, radii: Any
+    ) -> TwinProblem:
+        settings = self._settings()
+        if radii is not None:
+            radii = check_array(radii, dtype=np.float64, ensure_2d=False, input_name="radii")
+            if radii.shape != (len(X),) or radii.min() < 0:
+                raise ValueError("radii must hold one number of at least 0 for each row")
+        return TwinProblem(self._design(X, classes, codes, radii=radii), settings)
+
+
+class GranularBallTwinSVC(BaseTwinSVC):
+    """Twin SVM on granular balls in place of rows: GBTSVM, GBTSVM_MC and GB-TWKSVC.
+
+    It has the parameters and attributes of `TwinSVC`, and those below. Under "ovovr" each pair
+    votes for its nearer plane. Landmarks are centres of balls.
+
+    Parameters
+    ----------
+    purity : float in (0, 1]
+        A ball is split, and at the end dropped, if its most frequent label has a smaller share.
+    min_ball_size : int
+        Balls of this size are not split, and smaller ones are dropped.
+    random_state : int, RandomState or None
+        Seeds the splitting and the choice of landmarks.
+
+    Attributes
+    ----------
+    balls_ : GranularBalls
+    """
+
+    _pair_rule = "vote"
+
+    def __init__(
+        self,
+        *,
+        multi_class: str = "ovo",
+        purity: float = 0.95,
+        min_ball_size: int = 2,
+        C: float = 0.5,
+        C2: float | None = None,
+        C_rest: float | None = None,
+        C2_rest: float | None = None,
+        ridge: float = 0.05,
+        epsilon: float = 0.1,
+        distance: str = "functional",
+        kernel: str = "linear",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        max_landmarks: int = 1000,
+        solver: str = "auto",
+        tol: float = 1e-6,
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Build the balls and fit the planes to them."""
+        problem = self._formulate(*self._training_arrays(X, y))
+        self._fit(problem)
+        self.balls_ = problem.balls
+        return self
+
+    def formulate(self, X: Any, y: Any) -> TwinProblem:
+        """The problem that `fit` would solve, for you to change. The estimator stays as it is."""
+        return self._formulate(*checked_arrays(X, y))
+
+    def _formulate(self, X: Floats, classes: np.ndarray, codes: Integers) -> TwinProblem:
+        settings = self._settings()
+        balls = self._balls(X, classes, codes)
+        if len(balls.rescued):
+            advice = "lower min_ball_size or purity, or use TwinSVC"
+            if balls.sizes[0] == len(X):
+                advice = f"raise purity above {balls.purities[0]:.3g}, the largest class's share"
+            warnings.warn(
+                f"no ball was left for the classes {balls.rescued.tolist()}, so each is one ball "
+                f"of all its rows: {advice}",
+                RescuedClassWarning,
+                stacklevel=3,
+            )
+        return TwinProblem(self._design(X, classes, codes, balls), settings, balls)
+
+    def _balls(self, X: Floats, classes: np.ndarray, codes: Integers) -> GranularBalls:
+        return make_balls(
+            X, classes, codes, self.purity, self.min_ball_size, self.random_state, self.n_jobs
+        )

@@ -1,0 +1,131 @@
+"""Cross-validated grid search that builds balls once for each fold and ball setting."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
+from copy import copy, deepcopy
+from typing import Any, Self
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid, check_cv
+
+from qp.twin._base import BaseTwinSVC, PlanePredictor, checked_arrays
+from qp.twin._checks import Floats
+from qp.twin._estimators import GranularBallTwinSVC
+from qp.twin._problem import TwinProblem
+from qp.twin._threads import single_threaded_blas
+
+logger = logging.getLogger("qp")
+
+_BALL_PARAMETERS = ("purity", "min_ball_size", "random_state")
+# Factors depend on the ridge, so a design for each keeps just one set of them in memory.
+_DESIGN_PARAMETERS = ("kernel", "gamma", "degree", "coef0", "max_landmarks", "ridge")
+
+
+class TwinSearchCV(PlanePredictor):
+    """Choose a twin SVM's parameters by cross-validated accuracy, then fit it to all rows.
+
+    The scores are those of `sklearn.model_selection.GridSearchCV`. But candidates that differ
+    only in their penalties share their balls, kernel values and matrix factors.
+
+    Parameters
+    ----------
+    estimator : TwinSVC or GranularBallTwinSVC
+    param_grid : dict of lists, or a list of such dicts
+    cv : int, splitter or iterable of (train, test)
+        An integer means that many stratified folds, not shuffled.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        Of equally good candidates, the first.
+    best_score_ : float
+    best_estimator_ : TwinSVC or GranularBallTwinSVC
+    classifier_ : TwinClassifier
+    classes_ : ndarray of shape (n_classes,)
+    cv_results_ : dict
+        `params`, `mean_test_score`, `std_test_score`, `rank_test_score` and `split0_test_score`,
+        `split1_test_score` and so on, each with an entry for every candidate.
+    """
+
+    def __init__(self, estimator: BaseTwinSVC, param_grid: Any, *, cv: Any = 5) -> None:
+        self.estimator = estimator
+        self.param_grid = param_grid
+        self.cv = cv
+
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+        """Score every candidate and refit the best. `groups` goes to the splitter."""
+        if not isinstance(self.estimator, BaseTwinSVC):
+            raise ValueError(
+                "estimator must be a TwinSVC or a GranularBallTwinSVC: to scale the features, "
+                "put the search at the end of a Pipeline"
+            )
+        grid = list(ParameterGrid(self.param_grid))
+        if not grid:
+            raise ValueError("param_grid has no candidates")
+        candidates = [copy(self.estimator).set_params(**params) for params in grid]
+        for candidate in candidates:
+            candidate._settings()
+        rows, classes, codes = self._training_arrays(X, y)
+        labels = classes[codes]
+        folds = list(check_cv(self.cv, labels, classifier=True).split(rows, labels, groups))
+        if not folds:
+            raise ValueError("cv gave no folds")
+
+        scores = np.empty((len(grid), len(folds)))
+        for fold, (train, test) in enumerate(folds):
+            with single_threaded_blas():
+                scores[:, fold] = _accuracies(candidates, rows, labels, train, test)
+            logger.info("scored %d candidates on fold %d of %d", len(grid), fold + 1, len(folds))
+
+        means = scores.mean(axis=1)
+        self.cv_results_ = {
+            "params": grid,
+            **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
+            "mean_test_score": means,
+            "std_test_score": scores.std(axis=1),
+            "rank_test_score": rankdata(-means, method="min"),
+        }
+        best = int(means.argmax())
+        self.best_params_, self.best_score_ = grid[best], float(means[best])
+        self.best_estimator_ = clone(self.estimator).set_params(**grid[best]).fit(X, y)
+        self.classifier_, self.classes_ = self.best_estimator_.classifier_, classes
+        return self
+
+
+def _accuracies(
+    candidates: list[BaseTwinSVC], X: Floats, y: np.ndarray, train: Any, test: Any
+) -> list[float]:
+    """Each candidate's accuracy on one fold.
+
+    Rescued classes and collapsed planes show in the scores, so only the final fit warns of them.
+    """
+    arrays = checked_arrays(X[train], y[train])
+    X_test, y_test = X[test], y[test]
+    accuracy = {}
+    for same_balls in _grouped(candidates, _BALL_PARAMETERS):
+        # Clones and copies, so that a RandomState gives what it would in a fit of its own.
+        first = clone(same_balls[0])
+        balls = first._balls(*arrays) if isinstance(first, GranularBallTwinSVC) else None
+        for same_design in _grouped(same_balls, _DESIGN_PARAMETERS):
+            maker = copy(same_design[0])
+            maker.random_state = deepcopy(first.random_state)
+            design = maker._design(*arrays, balls)
+            for candidate in same_design:
+                problem = TwinProblem(design, candidate._settings())
+                classifier, _ = problem._solve(candidate.solver, {})
+                accuracy[candidate] = float(np.mean(classifier._predict(X_test) == y_test))
+    return [accuracy[candidate] for candidate in candidates]
+
+
+def _grouped(
+    candidates: Iterable[BaseTwinSVC], names: tuple[str, ...]
+) -> Iterable[list[BaseTwinSVC]]:
+    groups = defaultdict(list)
+    for candidate in candidates:
+        groups[tuple(getattr(candidate, name, None) for name in names)].append(candidate)
+    return groups.values()
