@@ -1,0 +1,132 @@
+"""A data set, ready for any estimator."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pbscm.data._preparation import Label, Preparation
+from pbscm.data._table import Floats, Mask, counted, listing
+from pbscm.errors import InputError
+
+_CLASSES_SHOWN = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Features and labels, with where they came from. Get one from `load` or `load_like`.
+
+    Attributes
+    ----------
+    name
+        The set's name, or the file's without its suffixes.
+    X : ndarray of shape (n, p)
+        Finite float64 values, in C order.
+    y : ndarray of shape (n,)
+        The original labels, as integers or strings. None only where `load_like` found none.
+    rows : ndarray of shape (n,)
+        Which data row of the file each row is, from 0. Titles, header and blanks do not count.
+    preparation
+        How the file's columns became `X`.
+    credit
+        The creators and licence of a named set. Empty for a file.
+    """
+
+    name: str
+    X: Floats
+    y: NDArray[Any] | None
+    rows: NDArray[np.int64]
+    preparation: Preparation
+    credit: str = ""
+    # Which values were filled in, by row and `Feature`, so that a split can fill them again.
+    _imputed: Mask | None = field(default=None, kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.summary()}>"
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """A name for each column of `X`."""
+        return self.preparation.feature_names
+
+    @property
+    def label_name(self) -> str:
+        return self.preparation.label
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """The sorted classes of the whole training file, even in a subset that lacks some."""
+        return self.preparation.classes
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """`y`, for work that cannot do without it."""
+        if self.y is None:
+            raise InputError(f"{self.name} has no label column {self.label_name!r}")
+        return self.y
+
+    @property
+    def positive_label(self) -> Label:
+        """The class chosen against the rest, or else the later of two."""
+        if self.preparation.positive is not None:
+            return self.preparation.positive
+        if len(self.classes) != 2:
+            raise InputError(
+                f"{self.name} has {len(self.classes)} classes ({listing(self.classes)}); "
+                "pick one against the rest with --positive"
+            )
+        return self.classes[1]
+
+    @property
+    def positive(self) -> Mask:
+        """Which rows are of the positive class, of shape (n,)."""
+        return self.labels == self.positive_label
+
+    def take(self, indices: ArrayLike) -> Self:
+        """The rows at these positions in `X`, or under this Boolean mask."""
+        chosen = np.asarray(indices)
+        chosen = chosen if chosen.size else chosen.astype(np.intp)
+        return replace(
+            self,
+            X=self.X[chosen],
+            y=None if self.y is None else self.y[chosen],
+            rows=self.rows[chosen],
+            _imputed=None if self._imputed is None else self._imputed[chosen],
+        )
+
+    def summary(self) -> str:
+        """One line: rows, features, the label column and the class counts."""
+        features = self.preparation.features
+        line = f"{self.name}: {counted(len(self), 'row')}, {counted(len(features), 'feature')}"
+        if categorical := sum(feature.categories is not None for feature in features):
+            line += f" ({categorical} categorical; {self.X.shape[1]:,} columns once encoded)"
+        if self.y is None:
+            return _printable(f"{line}, no label column")
+        values, counts = np.unique(self.y, return_counts=True)
+        found = dict(zip(values.tolist(), counts.tolist(), strict=True))
+        tally = list((dict.fromkeys(self.classes, 0) | found).items())
+        shown = ", ".join(f"{label} ({count:,})" for label, count in tally[:_CLASSES_SHOWN])
+        if len(tally) > _CLASSES_SHOWN:
+            shown += f" and {len(tally) - _CLASSES_SHOWN:,} more"
+        line += f", label column {self.label_name!r}, classes {shown}"
+        if self.preparation.positive is not None:
+            line += f"; {self.preparation.positive} against the rest"
+        return _printable(line)
+
+    def digest(self) -> str:
+        """The SHA-256 of `X` and `y`, in hexadecimal. File format and names play no part."""
+        labels = None if self.y is None else self.y.tolist()
+        digest = hashlib.sha256(json.dumps([self.X.shape, labels]).encode())
+        # Adding zero turns -0.0 into 0.0.
+        digest.update(np.ascontiguousarray(self.X + 0.0, dtype="<f8").data)
+        return digest.hexdigest()
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,140 @@
+"""Which columns are numbers and which are categories, and their values as either."""
+
+import re
+import warnings
+
+import numpy as np
+
+from pbscm.data._cells import categories, is_missing, is_number, numbers, spelling_key, spellings
+from pbscm.data._matrix import UNSEEN
+from pbscm.data._preparation import Feature
+from pbscm.data._table import Floats, Mask, Table, counted, listing
+from pbscm.errors import InputError
+
+MAX_CATEGORIES = 1000
+
+# With fewer rows than this, distinct or consecutive values can be chance.
+_ID_ROWS = 10
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|idx|index|rownames?|row|nr|no)\.?$|^(id[\W_]|unnamed|name$))|[a-z]I[dD]$"
+)
+_CURRENCY = "[$€£¥]"
+_DISGUISES = {
+    "dates or times": re.compile(
+        r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3})[-/. ]\d{2,4}|\d\d?:\d\d)\b.*|"
+        r"\d{4}-\d\d-\d\dT.*"
+    ),
+    "numbers with units or other marks": re.compile(
+        rf"[-+(']?({_CURRENCY} ?)?-?\d[\d.,' ]*(%|{_CURRENCY}|(?!st|nd|rd|th)[A-Za-z°µ/]{{1,4}})?\)?"
+    ),
+}
+
+
+def read_feature(
+    table: Table, j: int, decimal: str, *, declared: bool, case_sensitive: bool
+) -> tuple[Feature, Floats] | None:
+    """Column j as a feature, with its numbers or category codes. None for a column of names."""
+    name, column = table.names[j], table.columns[j]
+    if not declared:
+        values, words = numbers(column, decimal)
+        if not words.any():
+            if _is_row_id(name, values):
+                warnings.warn(
+                    f"column {name!r} looks like a row id, but is used as a feature; "
+                    "leave it out with --drop",
+                    stacklevel=2,
+                )
+            return Feature(name=name), _finite(table, j, values)
+    codes, texts = spellings(column, literal=declared)
+    if not declared:
+        _refuse_disguised_numbers(table, j, values, words, texts)
+        if len(texts) == words.sum() >= _ID_ROWS:
+            warnings.warn(
+                f"column {name!r} looks like a row id, with other text in every row, "
+                "and is left out",
+                stacklevel=2,
+            )
+            return None
+    found = categories(name, codes, texts, case_sensitive)
+    if len(found) > MAX_CATEGORIES:
+        raise InputError(
+            f"column {name!r} has {len(found):,} categories, past the limit of "
+            f"{MAX_CATEGORIES:,}; leave it out with --drop"
+        )
+    feature = Feature(name=name, categories=tuple(found))
+    return feature, feature_values(table, j, feature, decimal, case_sensitive)
+
+
+def feature_values(
+    table: Table, j: int, feature: Feature, decimal: str, case_sensitive: bool
+) -> Floats:
+    """Column j as a known feature: its numbers or category codes, with NaN for a missing one."""
+    if feature.categories is None:
+        values, words = numbers(table.columns[j], decimal)
+        if words.any():
+            raise InputError(f"{_not_a_number(table, j, words)}; correct it")
+        return _finite(table, j, values)
+    known = {spelling_key(c, case_sensitive): i for i, c in enumerate(feature.categories)}
+    codes, texts = spellings(table.columns[j], literal=True)
+    lookup = [
+        known.get(spelling_key(text, case_sensitive), np.nan if is_missing(text) else UNSEEN)
+        for text in texts
+    ]
+    values = np.array([*lookup, np.nan], dtype=np.float64)[codes]
+    if unseen := [text for text, code in zip(texts, lookup, strict=True) if code == UNSEEN]:
+        rows = np.flatnonzero(values == UNSEEN)
+        warnings.warn(
+            f"column {feature.name!r} has categories that training did not, in "
+            f"{counted(len(rows), 'row')} from {table.locate(int(rows[0]))}: {listing(unseen, 3)}; "
+            "they count as none of the known ones",
+            stacklevel=2,
+        )
+    return values
+
+
+def _finite(table: Table, j: int, values: Floats) -> Floats:
+    if (infinite := np.isinf(values)).any():
+        raise InputError(f"{table.where(int(infinite.argmax()), j)}: the value is infinite")
+    return values
+
+
+def _not_a_number(table: Table, j: int, words: Mask) -> str:
+    row = int(words.argmax())
+    others = f" (nor are {words.sum() - 1:,} more)" if words.sum() > 1 else ""
+    return f"{table.where(row, j)}: {str(table.columns[j][row])[:60]!r} is not a number{others}"
+
+
+def _refuse_disguised_numbers(
+    table: Table, j: int, values: Floats, words: Mask, texts: list[str]
+) -> None:
+    """Stray cells, units and dates must not turn a quantity into categories unasked."""
+    advice = "or name the column with --categorical or --drop"
+    mostly_numbers = np.count_nonzero(~np.isnan(values)) >= words.sum()
+    if mostly_numbers or 2 * sum(map(is_number, texts)) > len(texts):
+        raise InputError(
+            f"{_not_a_number(table, j, words)} in a column of numbers; correct it, {advice}"
+        )
+    sample = texts[:1000]
+    for kind, pattern in _DISGUISES.items():
+        if 2 * sum(pattern.fullmatch(text) is not None for text in sample) > len(sample):
+            example = next(text for text in sample if pattern.fullmatch(text))
+            raise InputError(
+                f"column {table.names[j]!r} holds {kind}, such as {example!r}; "
+                f"make them plain numbers, {advice}"
+            )
+
+
+def _is_row_id(name: str, values: Floats) -> bool:
+    """Whole numbers that count the rows, or that hardly repeat under a name such as `id`."""
+    count = len(values)
+    if count < 3 or not all(value.is_integer() for value in values[:20].tolist()):
+        return False
+    if not (values == np.floor(values)).all():
+        return False
+    if _ID_NAME.search(name):
+        return len(np.unique(values)) > 0.9 * count
+    if count < _ID_ROWS:
+        return False
+    if name == "column_0" and (values[1:] > values[:-1]).all():
+        return True
+    return bool(np.ptp(values) == count - 1 and len(np.unique(values)) == count)

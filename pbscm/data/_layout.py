@@ -1,0 +1,179 @@
+"""Where the table is in a grid of cells: its title, its header, its first row of data."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from pbscm.data._cells import is_missing, is_number
+from pbscm.data._table import fold
+from pbscm.errors import InputError
+
+# The layout is judged from this many rows at the top.
+SAMPLE_ROWS = 300
+
+_LABEL_NAMES = {"label", "class", "target", "y", "outcome"}
+
+
+class Record(NamedTuple):
+    """A row that is not blank: the line on which it starts (from 1), and its trimmed cells."""
+
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str] | None
+    width: int
+    first_line: int
+
+
+def usual(widths: Iterable[int]) -> int:
+    """The most frequent width. A tie goes to the later row, since titles come first."""
+    return Counter(reversed(list(widths))).most_common(1)[0][0]
+
+
+def find_layout(sample: Sequence[Record], header: bool | None, known: Collection[str]) -> Layout:
+    """Lay out a table from its first rows. `known` has column names to expect, if any."""
+    if not sample:
+        raise InputError("there is no data in it")
+    known = {fold(name) for name in known}
+    width = usual(len(record.cells) for record in sample)
+    body = [record.cells for record in sample if len(record.cells) == width]
+    numeric = _numeric_columns(body[1:] or body)
+    sample = sample[_title_rows(sample, body, numeric, known) :]
+    top, rest = sample[0], sample[1:]
+    below = [record.cells for record in rest if len(record.cells) == width]
+    names = top.cells
+    if len(names) == width - 1 and _has_row_names(names, below):
+        names = ["", *names]
+    if header is None:
+        header = _names_known(names, known) or _is_header(top.line, names, below)
+    if not header:
+        return Layout(None, width, top.line)
+    if not rest:
+        raise InputError("there is a header but no data")
+    names = [names[0].removeprefix("# "), *names[1:]]
+    if any(any(cells[len(names) :]) for cells in below) or any(names[width:]):
+        raise InputError(
+            f"the header on line {top.line} has {len(names)} cells, but the rows have {width}; "
+            "check the separator and the quotes, or pass over a title with --skip-lines"
+        )
+    return Layout((names + [""] * width)[:width], width, rest[0].line)
+
+
+def _numeric_columns(rows: Sequence[list[str]]) -> list[int]:
+    columns = ([c for c in column if not is_missing(c)] for column in zip(*rows, strict=True))
+    return [j for j, cells in enumerate(columns) if 2 * sum(map(is_number, cells)) > len(cells)]
+
+
+def _names_known(cells: list[str], known: Collection[str]) -> bool:
+    words = [fold(cell) for cell in cells if cell]
+    return 2 * sum(word in known for word in words) > len(words)
+
+
+def _title_rows(
+    sample: Sequence[Record], body: list[list[str]], numeric: list[int], known: Collection[str]
+) -> int:
+    """How many rows come before the table. A row that might be data is never one of them."""
+    width = len(body[0])
+    used = [j for j in range(width) if any(cells[j] for cells in body)]
+
+    def spans_table(cells: list[str]) -> bool:
+        filled = [j for j, cell in enumerate(cells) if cell]
+        return filled[-1] == used[-1] and 2 * len(filled) > len(used)
+
+    def has_numbers(cells: list[str]) -> bool:
+        return any(is_number(cells[j]) for j in numeric if j < len(cells))
+
+    def is_caption(cells: list[str]) -> bool:
+        filled = [cell for cell in cells if cell]
+        lone = len(filled) == 1 and not is_number(filled[0]) and not is_missing(filled[0])
+        return lone or filled[0].startswith(("#", "%", "//"))
+
+    # Rows of words that span the table, down to the first row of data.
+    headers = []
+    for index, (_, cells) in enumerate(sample):
+        if _names_known(cells, known):
+            return index
+        if spans_table(cells):
+            if not numeric or has_numbers(cells):
+                break
+            headers.append(index)
+    if headers:
+        # A title can be as wide as the table. Then a blank line sets the header off from it.
+        set_off = [i for i in headers[1:] if sample[i].line > sample[i - 1].line + 1]
+        uncommented = [i for i in headers if not is_caption(sample[i].cells)]
+        start = (set_off or uncommented or headers[-1:])[0]
+        above = (cells for _, cells in sample[:start] if len(cells) == width)
+        if not any(has_numbers(cells) and is_number(cells[used[0]]) for cells in above):
+            return start
+    start = 0
+    while start < len(sample) - 1:
+        (line, cells), following = sample[start], sample[start + 1]
+        set_off_text = following.line > line + 1 and not has_numbers(cells)
+        if spans_table(cells) or not (
+            is_caption(cells) or (set_off_text and len(cells) < width - 1)
+        ):
+            break
+        start += 1
+    return start
+
+
+def _has_row_names(names: list[str], below: list[list[str]]) -> bool:
+    """R writes no header cell over its row names, which count from 1 or are words."""
+    first = [cells[0] for cells in below]
+    counting = first == [str(row + 1) for row in range(len(first))]
+    ends_filled = any(cells[-1] for cells in below)
+    words = not any(map(is_number, first))
+    return ends_filled and not any(map(is_number, names)) and (counting or words)
+
+
+def _is_header(line: int, top: list[str], below: list[list[str]]) -> bool:
+    """Whether the first row names the columns. Where that cannot be told, the user is asked."""
+    if not below or len(top) != len(below[0]):
+        return not any(map(is_number, top))
+    numeric = _numeric_columns(below)
+    numbers = [top[j] for j in numeric if is_number(top[j])]
+    words = [top[j] for j in numeric if not is_number(top[j]) and not is_missing(top[j])]
+    # In a column of a few repeated words, a data cell is one of them and a name is not.
+    recurs = []
+    for j, column in enumerate(zip(*below, strict=True)):
+        if j not in numeric and not is_missing(top[j]):
+            values = {fold(cell) for cell in column}
+            if fold(top[j]) in values or len(values) < len(column):
+                recurs.append(fold(top[j]) in values)
+    names_label = fold(top[-1]) in _LABEL_NAMES and all(
+        fold(cells[-1]) != fold(top[-1]) for cells in below
+    )
+
+    if len(words) > len(numbers) and not (len(words) == 1 and recurs and all(recurs)):
+        return True
+    if names_label and not any(recurs) and len(top[-1]) > 1:
+        return True
+    if numbers and not words:
+        if any(recurs) or not _numbers_could_be_names(top, numbers, below, bool(recurs)):
+            return False
+    elif recurs and not words:
+        if not any(recurs):
+            return True
+        if 2 * sum(recurs) > len(recurs):
+            return False
+    raise InputError(
+        f"line {line} could be the header or the first row of data; say --header or --no-header"
+    )
+
+
+def _numbers_could_be_names(
+    top: list[str], numbers: list[str], below: list[list[str]], has_new_word: bool
+) -> bool:
+    """Columns do get named 0, 1, 2, ..., or by years or wavelengths beside a named label."""
+    if has_new_word:
+        values = [float(cell) for cell in numbers if cell.replace(".", "", 1).isdecimal()]
+        steps = {b > a for a, b in pairwise(values)}
+        return len(set(values)) == len(numbers) and len(steps) <= 1
+    counting = any(numbers == [str(first + j) for j in range(len(numbers))] for first in (0, 1))
+    new_label = is_number(top[-1]) and all(cells[-1] != top[-1] for cells in below)
+    return counting and len(numbers) >= 3 and len(below) > 2 and new_label

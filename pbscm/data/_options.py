@@ -1,0 +1,66 @@
+"""What the user may say about a data file."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, field_validator
+
+_SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+
+
+class ReadOptions(BaseModel):
+    """How to read a data set. Whatever is left as None is worked out from the file.
+
+    A column is given by name, or by position from 0 (-1 is the last).
+
+    Attributes
+    ----------
+    label
+        The column of classes. The default is the last one that is not dropped.
+    positive
+        The class to set against the rest.
+    drop
+        Columns to leave out.
+    categorical
+        Columns whose values are categories, whatever they look like.
+    missing
+        Whether a missing value stops the reading, costs its row, or is filled in.
+    case_sensitive
+        Keep apart classes and categories that differ only in letter case.
+    format, encoding, separator, decimal, header
+        How the file is written. The separator " " stands for any run of spaces and tabs.
+    skip_lines
+        How many lines to pass over before looking for the table.
+    sheet
+        The sheet of a workbook, by name or by position from 0.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    label: str | int | None = None
+    positive: str | bool | int | float | None = None
+    drop: tuple[str | int, ...] = ()
+    categorical: tuple[str | int, ...] = ()
+    missing: Literal["error", "drop", "impute"] = "error"
+    case_sensitive: bool = False
+    format: Literal["csv", "xlsx", "parquet", "arff", "libsvm"] | None = None
+    encoding: str = "utf-8"
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    header: bool | None = None
+    skip_lines: NonNegativeInt = 0
+    sheet: str | int | None = None
+
+    @field_validator("drop", "categorical", mode="before")
+    @classmethod
+    def _one_or_several(cls, columns: object) -> object:
+        return (columns,) if isinstance(columns, str | int) else columns
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        if separator is None:
+            return None
+        separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
+        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+            raise ValueError("give one ASCII character, or comma, semicolon, tab or space")
+        return separator

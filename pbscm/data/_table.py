@@ -1,0 +1,123 @@
+"""What every reader returns: named columns that nobody has interpreted yet."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pbscm.errors import InputError, TooLargeError
+
+MAX_BYTES = 2_000_000_000
+MAX_CELLS = 250_000_000
+MAX_COLUMNS = 100_000
+
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+Text: TypeAlias = pa.ChunkedArray
+# Numbers with NaN for a missing one, or trimmed text without nulls.
+Column: TypeAlias = Floats | Text
+
+
+def data_row(row: int) -> str:
+    return f"data row {row}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length, and what the format says about them."""
+
+    names: Sequence[str]
+    columns: Sequence[Column]
+    # False where the names were made up, for want of a header.
+    named: bool = True
+    # Columns that the file itself declares to be categories.
+    nominal: frozenset[int] = frozenset()
+    # A LIBSVM file: a feature that it never mentions is zero.
+    sparse: bool = False
+    # Where to look in the file for a data row, as in "line 12".
+    locate: Callable[[int], str] = data_row
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def where(self, row: int, column: int) -> str:
+        return f"{self.locate(int(row))}, column {self.names[column]!r}"
+
+    def position(self, column: str | int, option: str) -> int:
+        """The column that the user means: a name if there is such a name, else a position."""
+        if isinstance(column, str):
+            if (found := find_name(self.names, column)) is not None:
+                return found
+            if not column.strip().removeprefix("-").isdecimal():
+                raise InputError(
+                    f"{option}: there is no column {column!r}; there are {listing(self.names)}"
+                )
+        width = len(self.names)
+        if not -width <= int(column) < width:
+            raise InputError(f"{option}: there is no column {column}; they run 0 to {width - 1}")
+        return int(column) % width
+
+    def split_names(self, columns: Iterable[str | int]) -> Iterator[str | int]:
+        """The columns one by one: "a,b" is two, unless a column has that name."""
+        for column in columns:
+            if isinstance(column, str) and find_name(self.names, column) is None:
+                yield from column.split(",")
+            else:
+                yield column
+
+
+def tidy(text: str) -> str:
+    """Text with single spaces, and one way of writing each accent."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def fold(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def find_name(names: Sequence[str], name: str) -> int | None:
+    """Where `name` is, as written or else as the only match in another letter case."""
+    if name in names:
+        return names.index(name)
+    key = fold(name)
+    matches = [j for j, other in enumerate(names) if fold(other) == key]
+    return matches[0] if len(matches) == 1 else None
+
+
+def column_names(header: Iterable[str]) -> list[str]:
+    """Distinct names: a blank is named by its position, and a repeat has its position added."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header):
+        name = tidy(cell) or f"column_{position}"
+        while name in names:
+            name += f"_{position}"
+        names[name] = None
+    return list(names)
+
+
+def text_column(cells: Iterable[object]) -> Text:
+    texts = ["" if cell is None else str(cell).strip() for cell in cells]
+    return pa.chunked_array([pa.array(texts, pa.string())])
+
+
+def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise TooLargeError(
+            f"{rows:,} rows by {columns:,} columns is past the limit of {MAX_CELLS:,} cells and "
+            f"{MAX_COLUMNS:,} columns; use fewer rows or columns"
+        )
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, for a message."""
+    items = list(items)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(repr, items[:most])) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
