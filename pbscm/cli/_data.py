@@ -85,7 +85,7 @@ class ReadFlags:
         fields = asdict(self) | {"drop": self.drop or (), "categorical": self.categorical or ()}
         fields["format"] = fields.pop("data_format")
         try:
-            return ReadOptions(**fields)
+            return ReadOptions.model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
             flag = str(problem["loc"][0]).replace("format", "data_format").replace("_", "-")

@@ -54,7 +54,9 @@ def _plain_numbers(text: Text) -> Floats | None:
 
 def decimal_mark(table: Table, columns: Iterable[int]) -> str:
     """The decimal mark of these columns. `1,234` alone could be either, and is refused."""
-    texts = {j: table.columns[j] for j in columns if isinstance(table.columns[j], Text)}
+    texts: dict[int, Text] = {
+        j: table.columns[j] for j in columns if not isinstance(table.columns[j], np.ndarray)
+    }
     # Where each kind of cell is first seen: only a point fits, only a comma fits, both fit.
     first: dict[str, tuple[int, int]] = {}
     with_commas = {j for j, text in texts.items() if _has_comma(text)}

@@ -25,7 +25,8 @@ _DISGUISES = {
         r"\d{4}-\d\d-\d\dT.*"
     ),
     "numbers with units or other marks": re.compile(
-        rf"[-+(']?({_CURRENCY} ?)?-?\d[\d.,' ]*(%|{_CURRENCY}|(?!st|nd|rd|th)[A-Za-z°µ/]{{1,4}})?\)?"
+        rf"[-+(']?({_CURRENCY} ?)?-?\d[\d.,' ]*"
+        rf"(%|{_CURRENCY}|(?!st|nd|rd|th)[A-Za-z°µ/]{{1,4}})?\)?"
     ),
 }
 

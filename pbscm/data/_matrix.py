@@ -44,7 +44,7 @@ def with_fills(preparation: Preparation, X: Floats, gaps: Mask | None) -> Prepar
         present = block if gaps is None else block[~gaps[:, index]]
         if not len(present):
             raise InputError(
-                f"column {feature.name!r} has no value in any training row; leave it out with --drop"
+                f"column {feature.name!r} is missing in all training rows; leave it out with --drop"
             )
         fill: float | str
         if feature.categories is None:

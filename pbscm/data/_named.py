@@ -40,9 +40,9 @@ _RIPLEY = "Brian D. Ripley, Pattern Recognition and Neural Networks (1996). From
 
 # fmt: off
 _SETS = (
-    NamedSet("breastw", "shipped", 683, 9, 2, "breast cytology; 1 is malignant",
+    NamedSet("breastw", "shipped", 683, 9, 2, "cytology; 1 is malignant",
              _uci("William H. Wolberg, University of Wisconsin; donor Olvi Mangasarian", 15)),
-    NamedSet("bupa", "shipped", 345, 6, 2, "liver tests; the customary label",
+    NamedSet("bupa", "shipped", 345, 6, 2, "liver function tests",
              _uci("BUPA Medical Research Ltd.; donor Richard S. Forsyth", 60)),
     NamedSet("glass2", "shipped", 163, 9, 2, "window glass; 1 is float", _GLASS),
     NamedSet("haberman", "shipped", 294, 3, 2, "surgery; 1 died in five years",

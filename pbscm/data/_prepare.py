@@ -38,7 +38,7 @@ def prepare(table: Table, options: ReadOptions, name: str, credit: str) -> Datas
         raise InputError("its rows have no labels")
     if len(kept) < 2:
         raise InputError(
-            f"a label and at least one feature are needed, but there is {counted(len(kept), 'column')}"
+            f"it has {counted(len(kept), 'column')}, where a label and a feature are needed"
             + ("" if dropped else "; is the --separator an unusual one?")
         )
     label = kept[-1] if options.label is None else table.position(options.label, "--label")
@@ -126,7 +126,7 @@ def _settle_missing(
     hint = f"; {listing(empty)} has no values at all, so leave it out with --drop" if empty else ""
     if policy == "error":
         row = int(incomplete.argmax())
-        first = min(columns[index] for index in np.flatnonzero(missing[row]))
+        first = min(columns[index] for index in np.flatnonzero(missing[row]).tolist())
         raise InputError(
             f"{counted(missing.sum(), 'missing value')} in {counted(incomplete.sum(), 'row')}, "
             f"the first at {table.where(row, first)}"
