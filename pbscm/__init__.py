@@ -1,5 +1,13 @@
 """Small classifiers as optimisation problems."""
 
-from pbscm._version import __version__
+from typing import TYPE_CHECKING
 
-__all__ = ["__version__"]
+from pbscm._version import __version__
+from qp._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from pbscm.scm._estimator import SetCoveringMachine
+
+__all__ = ["SetCoveringMachine", "__version__"]
+
+__getattr__ = lazy_exports(__name__, {"SetCoveringMachine": ".scm._estimator"})

@@ -34,6 +34,15 @@ def reading(path: StrPath) -> Iterator[IO[bytes]]:
         raise InputError(f"cannot read {path}: {_reason(error)}") from error
 
 
+def check_writable(path: StrPath) -> None:
+    """Refuse, before long work, an output path that could not be written after it."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is missing or read-only")
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which takes the place of `path` on success."""

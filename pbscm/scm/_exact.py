@@ -1,0 +1,76 @@
+"""Hand a formulation to a pseudo-Boolean solver, under the best known value if there is one."""
+
+import dataclasses
+
+from pbscm import solvers
+from pbscm.scm._formulation import Formulation
+from pbscm.scm._incumbent import Incumbent, OutOfTime
+from pbscm.solvers import Adapter, Bounds, Result, Settings, Status
+
+
+def run_solver(
+    formulation: Formulation,
+    adapter: Adapter,
+    settings: Settings,
+    incumbent: Incumbent,
+    known_value: int | None,
+) -> Result:
+    """Run the solver, and move the incumbent by what it finds.
+
+    With an incumbent of value U the model gets the cut `objective <= U - 1`. A bound L then
+    gives min(L, U), and a finished proof of infeasibility gives U.
+
+    Parameters
+    ----------
+    known_value : the value of a classifier that the solver is not told about, to catch it out.
+    """
+    model, cut = formulation.model.copy(), incumbent.value
+    if cut is not None:
+        model.add("better than the best known", model.objective <= cut - 1)
+
+    def under_cut(value: int | None) -> int | None:
+        return min((v for v in (value, cut) if v is not None), default=None)
+
+    def relay(bounds: Bounds) -> None:
+        lowers = [incumbent.lower, None if bounds.lower is None else under_cut(bounds.lower)]
+        lower = max((v for v in lowers if v is not None), default=None)
+        incumbent.note(lower, under_cut(bounds.upper))
+
+    if not (remaining := settings.remaining()):
+        raise OutOfTime
+    unclaimed = len(incumbent.history)
+    result = solvers.solve(
+        model,
+        adapter,
+        time_limit=remaining,
+        threads=settings.threads,
+        seed=settings.seed,
+        options=settings.options,
+        memory_limit=settings.memory_limit,
+        known_value=known_value if cut is None else None,
+        on_bounds=relay,
+    )
+
+    found = None
+    if result.assignment is not None:
+        balls = formulation._balls(result.assignment)
+        # The one-way links let an assignment cost more than its balls, so F is recounted.
+        found = result.objective if formulation.extended else incumbent.value_of(balls)
+    if found is not None and result.lower_bound is not None and result.lower_bound > found:
+        message = (
+            f"it claimed a lower bound of {result.lower_bound}, but its balls have F = {found}"
+        )
+        result = dataclasses.replace(result, status=Status.INVALID, message=message)
+
+    if result.status is Status.INVALID:
+        del incumbent.history[unclaimed:]
+    elif result.status is Status.INFEASIBLE:
+        if cut is not None:
+            incumbent.lower = cut
+    elif result.lower_bound is not None:
+        bound = result.lower_bound if cut is None else min(result.lower_bound, cut)
+        incumbent.lower = bound if incumbent.lower is None else max(bound, incumbent.lower)
+    if found is not None:
+        incumbent.offer(balls, adapter.name, found)
+    incumbent.note(incumbent.lower, incumbent.value)
+    return result

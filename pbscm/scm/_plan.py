@@ -1,0 +1,88 @@
+"""Check what a solve was asked to do, before any work starts."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from pbscm._version import __version__
+from pbscm.errors import InputError, TooLargeError
+from pbscm.scm._formulate import Kind, check_size
+from pbscm.scm._formulation import Formulation
+from pbscm.scm._greedy import Selection
+from pbscm.scm._problem import Problem
+from pbscm.solvers import Adapter, Settings
+from pbscm.solvers._registry import find_adapter
+from pbscm.solvers._solve import installed_version
+
+DEFAULT_SOLVER = "cpsat"
+OWN_METHODS = ("greedy", "local-search")
+"""The methods that work on the problem itself, and take no formulation and no options."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """
+    Attributes
+    ----------
+    method : one of `OWN_METHODS`, or the name of `adapter`.
+    given : the formulation that the user passed; otherwise one of `kind` is built.
+    note : why the method is not the one asked for, if it is not.
+    """
+
+    problem: Problem
+    method: str
+    version: str
+    heuristics: bool
+    selection: Selection
+    adapter: Adapter | None = None
+    kind: Kind = "compact"
+    given: Formulation | None = None
+    note: str = ""
+
+
+def solver_version(solver: str | Adapter) -> str:
+    """The version of a method that `solve` takes. Raises `InputError` if it cannot be had."""
+    if str(solver).lower() in OWN_METHODS:
+        return f"pbscm {__version__}"
+    return installed_version(find_adapter(solver, other_names=OWN_METHODS))
+
+
+def make_plan(
+    stated: Problem | Formulation,
+    solver: str | Adapter,
+    kind: Kind | None,
+    heuristics: bool,
+    selection: Selection,
+    settings: Settings,
+) -> Plan:
+    given = stated if isinstance(stated, Formulation) else None
+    problem = stated.problem if isinstance(stated, Formulation) else stated
+    version = solver_version(solver)
+    if selection not in get_args(Selection):
+        raise InputError(f"selection must be 'objective' or 'bound', not {selection!r}")
+    if given and given.reduced and given.extended:
+        raise InputError("a reduced formulation cannot be extended; build it with reduced=False")
+    if given and kind not in (None, given.kind):
+        raise InputError(f"the formulation given is {given.kind!r}, not {kind!r}")
+
+    if (method := str(solver).lower()) in OWN_METHODS:
+        if given or kind or settings.options:
+            raise InputError(
+                f"{method} takes no formulation and no options; name a solver, such as cpsat"
+            )
+        if not heuristics:
+            raise InputError(f"{method} is a heuristic, so heuristics cannot be turned off")
+        return Plan(problem, method, version, heuristics, selection)
+
+    adapter = find_adapter(solver)
+    try:
+        if not given:
+            check_size(problem, kind or "compact")
+    except TooLargeError:
+        if kind or not heuristics:
+            raise
+        note = f"no exact model of {len(problem):,} rows fits, so local search ran alone"
+        version = solver_version("local-search")
+        return Plan(problem, "local-search", version, heuristics, selection, note=note)
+    return Plan(
+        problem, adapter.name, version, heuristics, selection, adapter, kind or "compact", given
+    )

@@ -1,0 +1,60 @@
+"""Draw a classifier's balls over rows of two features."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pbscm.errors import InputError
+from pbscm.scm._classifier import Classifier
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLORS = ("#d55e00", "#0072b2")  # Negative and positive.
+_NORM_ORDER = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
+
+
+def check_drawable(n_features: int) -> None:
+    if n_features != 2:
+        raise InputError(f"balls can be drawn over 2 features, and the data have {n_features}")
+
+
+def draw(
+    ax: "Axes",
+    classifier: Classifier,
+    X: NDArray[np.float64],
+    positive: NDArray[np.bool_],
+    labels: Sequence[object],
+    feature_names: Sequence[str],
+) -> None:
+    """Shade what the balls cover, and mark their centres and borders."""
+    check_drawable(classifier.n_features)
+    margin = 0.08 * (np.ptp(X, axis=0).max() or 1.0)
+    low, high = X.min(axis=0) - margin, X.max(axis=0) + margin
+    xs, ys = np.meshgrid(*np.linspace(low, high, 400).T)
+    predicted = classifier.predict(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape)
+    ax.contourf(xs, ys, predicted, levels=[-1, 0.5, 2], colors=_COLORS, alpha=0.12)
+
+    for side, marker in enumerate("xo"):
+        rows = X[positive == side]
+        ax.scatter(*rows.T, s=16, c=_COLORS[side], marker=marker, label=f"class {labels[side]}")
+    angles = np.linspace(0, 2 * np.pi, 361)
+    outline = np.array([np.cos(angles), np.sin(angles)])
+    outline /= np.linalg.norm(outline, _NORM_ORDER[classifier.metric], axis=0)
+    for ball, radius in zip(classifier.balls, classifier.radii, strict=True):
+        style = "-" if ball.covers == "inside" else "--"
+        sphere = np.array(ball.center_point)[:, None] + radius * outline
+        ax.plot(*sphere, style, color="0.25", linewidth=1, label=f"covers {ball.covers}")
+        ax.scatter(*ball.center_point, s=110, marker="s", fc="none", ec="black", label="centre")
+        ax.scatter(*ball.border_point, s=110, marker="o", fc="none", ec="black", label="border")
+
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+    ax.set_xlabel(str(feature_names[0]), parse_math=False)
+    ax.set_ylabel(str(feature_names[1]), parse_math=False)
+    handles, names = ax.get_legend_handles_labels()
+    entries = dict(zip(names, handles, strict=True))
+    legend = ax.legend(entries.values(), entries, loc="upper left", bbox_to_anchor=(1, 1))
+    for text in legend.get_texts():
+        text.set_parse_math(False)

@@ -1,0 +1,122 @@
+"""The stages of one solve: greedy, local search, then an exact method."""
+
+from collections.abc import Callable
+
+from pbscm.scm._exact import run_solver
+from pbscm.scm._formulate import build
+from pbscm.scm._geometry import Geometry, sort_rows
+from pbscm.scm._greedy import improvements
+from pbscm.scm._incumbent import Incumbent, OutOfTime
+from pbscm.scm._local_search import Chain
+from pbscm.scm._plan import Plan
+from pbscm.scm._problem import Pairs
+from pbscm.scm._solution import Greedy, Solution
+from pbscm.solvers import Adapter, Bounds, Result, Settings, Status, Stop
+
+
+class Route:
+    """Holds what each stage leaves, so that a solve can be cut short anywhere and still answer."""
+
+    def __init__(
+        self, plan: Plan, settings: Settings, on_bounds: Callable[[Bounds], None] | None
+    ) -> None:
+        self._plan, self._settings = plan, settings
+        extended = plan.given if plan.given and plan.given.extended else None
+        self._incumbent = Incumbent(plan.problem, settings, on_bounds, extended)
+        self._greedy_balls: Pairs = ()
+        self._greedy_seconds: float | None = None
+        self._formulation: str | None = None
+        self._build_seconds = 0.0
+        self._result: Result | None = None
+
+    def run(self, compile_seconds: float) -> Solution:
+        try:
+            self._run_stages()
+            stop = self._result.stop if self._result else Stop.FINISHED
+        except OutOfTime:
+            stop = Stop.TIME_LIMIT
+        except KeyboardInterrupt:
+            stop = Stop.INTERRUPTED
+        return self._solution(stop, compile_seconds)
+
+    def _run_stages(self) -> None:
+        plan = self._plan
+        geometry = self._greedy()
+        if plan.method != "greedy" and plan.heuristics:
+            self._local_search(geometry)
+        if plan.adapter:
+            self._solver(geometry, plan.adapter)
+
+    def _greedy(self) -> Geometry:
+        plan, incumbent = self._plan, self._incumbent
+        try:
+            geometry = sort_rows(plan.problem, incumbent.tick)
+            for balls in improvements(
+                geometry, plan.selection, plan.problem.max_balls, incumbent.tick
+            ):
+                self._greedy_balls = geometry.widest(balls)
+            self._greedy_seconds = self._settings.elapsed()
+        finally:
+            if plan.heuristics:
+                incumbent.offer(self._greedy_balls, "greedy")
+        return geometry
+
+    def _local_search(self, geometry: Geometry) -> None:
+        chain = Chain(
+            geometry, self._greedy_balls, self._plan.problem.max_balls, self._settings.seed
+        )
+        m = len(geometry.negative)
+        while chain.rounds < 20 * m and (
+            not self._plan.adapter or self._settings.elapsed() < self._settings.time_limit / 3
+        ):
+            self._incumbent.tick()
+            chain.advance(1 + 10**7 // m**2 if m > 100 else 5 * m)
+            self._incumbent.offer(chain.best, "local-search")
+
+    def _solver(self, geometry: Geometry, adapter: Adapter) -> None:
+        plan, settings = self._plan, self._settings
+        self._incumbent.tick()
+        start = settings.elapsed()
+        formulation = plan.given or build(plan.problem, geometry, plan.kind, reduced=True)
+        self._formulation, self._build_seconds = formulation.kind, settings.elapsed() - start
+        known_value = None if plan.heuristics else self._incumbent.value_of(self._greedy_balls)
+        self._result = run_solver(formulation, adapter, settings, self._incumbent, known_value)
+        self._build_seconds += self._result.build_seconds
+
+    def _solution(self, stop: Stop, compile_seconds: float) -> Solution:
+        plan, best, result = self._plan, self._incumbent, self._result
+        seconds, lower = self._settings.elapsed(), best.lower
+        if result and result.status is Status.INVALID:
+            status = Status.INVALID
+        elif best.value is not None:
+            status = Status.OPTIMAL if best.value == lower else Status.FEASIBLE
+        elif result and result.status is Status.INFEASIBLE:
+            status, lower = Status.INFEASIBLE, None
+        else:
+            status = Status.UNKNOWN
+        baseline = plan.problem.classifier(self._greedy_balls)
+        return Solution(
+            status=status,
+            stop=stop,
+            classifier=best.classifier,
+            score=plan.problem.score(best.classifier) if best.classifier else None,
+            objective=best.value,
+            lower_bound=lower,
+            found_by=best.found_by,
+            greedy=Greedy(
+                classifier=baseline,
+                score=plan.problem.score(baseline),
+                seconds=seconds if self._greedy_seconds is None else self._greedy_seconds,
+                complete=self._greedy_seconds is not None,
+            ),
+            solver=plan.method,
+            version=plan.version,
+            formulation=self._formulation,
+            history=tuple(best.history),
+            seconds=seconds,
+            build_seconds=self._build_seconds,
+            compile_seconds=compile_seconds,
+            peak_memory=result.peak_memory if result else 0,
+            message=result.message if result else plan.note,
+            log=result.log if result else "",
+        )

@@ -1,0 +1,99 @@
+"""What an adapter is given, and what it reports."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any, Protocol
+
+from numpy.typing import ArrayLike
+
+from pbscm.errors import InputError
+from pbscm.pb import Model
+from pbscm.solvers._result import Stop
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The limits and options of one run, whose clock starts when they are made."""
+
+    time_limit: float = math.inf
+    threads: int = 1
+    seed: int = 0
+    options: Mapping[str, Any] = field(default_factory=dict)
+    memory_limit: int | None = None
+    started: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.time_limit, Real) or not self.time_limit > 0:
+            raise InputError(f"the time limit must be above 0 seconds, not {self.time_limit!r}")
+        if not isinstance(self.threads, Integral) or not 1 <= self.threads <= 1024:
+            raise InputError(f"threads must be from 1 to 1024, not {self.threads!r}")
+        if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**31:
+            raise InputError(f"the solver seed must be from 0 to {2**31 - 1}, not {self.seed!r}")
+        if self.memory_limit is not None and self.memory_limit <= 0:
+            raise InputError("the memory limit must be above 0")
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    def remaining(self) -> float:
+        """Seconds until the time limit: at least 0, and infinite if there is no limit."""
+        return max(0.0, self.time_limit - self.elapsed())
+
+
+class Reporter(Protocol):
+    """Where an adapter tells what its solver says, as soon as it says it. All of it is checked."""
+
+    def built(self) -> None:
+        """The solver has the model, and the search begins."""
+
+    def solution(self, assignment: ArrayLike, objective: int | None = None) -> None:
+        """A solution, with the value that the solver states for it."""
+
+    def upper_bound(self, value: int) -> None:
+        """The value of a solution that the solver has not shown yet."""
+
+    def lower_bound(self, value: int) -> None:
+        """No solution is below `value`."""
+
+    def optimal(self) -> None:
+        """The solver finished a proof that its last solution is optimal."""
+
+    def infeasible(self) -> None:
+        """The solver finished a proof that there is no solution."""
+
+    def stopped(self, stop: Stop, message: str = "") -> None:
+        """The run ends early. The first reason given is kept."""
+
+    def memory(self, size: int) -> None:
+        """The solver now holds `size` bytes."""
+
+    def log(self, text: str) -> None:
+        """More of the solver's own output."""
+
+
+class Adapter(ABC):
+    """One solver: model in, reports out."""
+
+    name: str
+    summary: str = ""
+    """What the solver is, in a few words."""
+    install_hint: str = ""
+    """How to get it."""
+
+    @abstractmethod
+    def version(self) -> str | None:
+        """The solver's version, or None if it is not installed."""
+
+    @abstractmethod
+    def run(self, model: Model, settings: Settings, report: Reporter) -> None:
+        """Solve `model`, and return within a second or so of the time limit.
+
+        Raises
+        ------
+        InputError
+            If the solver cannot take this model or these options.
+        """

@@ -1,0 +1,75 @@
+"""Run one adapter on one model."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pbscm.errors import InputError
+from pbscm.pb import Model
+from pbscm.solvers._adapter import Adapter, Settings
+from pbscm.solvers._ledger import Ledger
+from pbscm.solvers._registry import find_adapter
+from pbscm.solvers._result import Bounds, Result, Stop
+from qp._cores import available_cores
+
+
+def solve(
+    model: Model,
+    solver: str | Adapter = "cpsat",
+    *,
+    time_limit: float | None = 60.0,
+    threads: int | None = None,
+    seed: int = 0,
+    options: Mapping[str, Any] | None = None,
+    memory_limit: int | None = None,
+    known_value: int | None = None,
+    on_bounds: Callable[[Bounds], None] | None = None,
+) -> Result:
+    """Solve a model, and check the answer.
+
+    A time-out, Ctrl-C or a crash is not an exception: the result has the best answer so far, and
+    its `stop` says what happened.
+
+    Parameters
+    ----------
+    solver : a name from `adapters()`, or an `Adapter`.
+    time_limit : wall-clock seconds, handing over the model included. None sets no limit.
+    threads : by default, the cores available.
+    options : the solver's own options.
+    memory_limit : bytes.
+    known_value : the value of a known solution. The solver is not told; a claim that it
+        contradicts makes the result `invalid`.
+    on_bounds : called each time a bound moves.
+    """
+    settings = make_settings(time_limit, threads, seed, options, memory_limit)
+    adapter = find_adapter(solver)
+    version = installed_version(adapter)
+    ledger = Ledger(model, settings, on_bounds, known_value)
+    try:
+        adapter.run(model, settings, ledger)
+    except KeyboardInterrupt:
+        ledger.stopped(Stop.INTERRUPTED)
+    return ledger.result(adapter.name, version)
+
+
+def make_settings(
+    time_limit: float | None,
+    threads: int | None,
+    seed: int,
+    options: Mapping[str, Any] | None,
+    memory_limit: int | None,
+) -> Settings:
+    """Fill in the defaults, validate, and start the clock."""
+    return Settings(
+        math.inf if time_limit is None else time_limit,
+        available_cores() if threads is None else threads,
+        seed,
+        dict(options or {}),
+        memory_limit,
+    )
+
+
+def installed_version(adapter: Adapter) -> str:
+    if (version := adapter.version()) is None:
+        raise InputError(f"{adapter.name} is not installed. {adapter.install_hint}".strip())
+    return version

@@ -1,0 +1,169 @@
+"""Solver libraries run in a worker process, because none of them keeps to a time limit.
+
+SCIP's presolve, PySAT's encoders and every library's model building can overrun it or crash. The
+worker streams its reports, so nothing is lost when it is killed. One that ends by itself is kept
+for the next solve, which saves starting Python and importing the library again.
+"""
+
+import atexit
+import gc
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Any, cast
+
+from pbscm.errors import InputError
+from pbscm.pb import Model
+from pbscm.solvers._adapter import Adapter, Reporter, Settings
+from pbscm.solvers._process import ProcessGroup
+from pbscm.solvers._result import Stop
+
+_GRACE = 0.5
+"""Seconds past the limit in which a solver may stop by itself."""
+_POLL = 0.05
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from pbscm.solvers._worker import serve; serve(int(sys.argv[1]))"
+)
+
+
+class LibraryAdapter(Adapter):
+    """An adapter for a Python library. Subclasses must be importable, and implement `search`."""
+
+    @abstractmethod
+    def search(self, model: Model, settings: Settings, report: Reporter) -> None:
+        """Encode, solve and decode. This runs in the worker, and may be killed at any point."""
+
+    def run(self, model: Model, settings: Settings, report: Reporter) -> None:
+        worker = _take_worker()
+        reusable = False
+        try:
+            reusable = worker.run(self, model, settings, report)
+        finally:
+            if reusable:
+                _idle.append(worker)
+            else:
+                worker.close()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.owner = os.getpid()
+        self._channel, theirs = Pipe()
+        with theirs:
+            self.group = ProcessGroup(
+                [sys.executable, "-c", _START, str(theirs.fileno()), *sys.path],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+            )
+        self._output: Any = self.group.process.stdout
+
+    def run(self, adapter: Adapter, model: Model, settings: Settings, report: Reporter) -> bool:
+        """Relay the worker's reports until it is done, or must be killed (then return False)."""
+        next_look = 0.0
+        try:
+            self._channel.send((adapter, model, settings))
+            while settings.elapsed() < settings.time_limit + _GRACE:
+                if time.monotonic() >= next_look:
+                    next_look = time.monotonic() + _POLL
+                    report.memory(held := self.group.memory())
+                    if settings.memory_limit and held > settings.memory_limit:
+                        report.stopped(Stop.OUT_OF_MEMORY, "it went over the memory limit")
+                        return False
+                ready = wait([self._output, self._channel], _POLL)
+                if self._output in ready:
+                    report.log(self._output.read(1 << 16).decode(errors="replace"))
+                if self._channel in ready:
+                    method, arguments = self._channel.recv()
+                    if method == "done":
+                        return True
+                    if method == "refused":
+                        raise InputError(*arguments)
+                    getattr(report, method)(*arguments)
+        except (EOFError, ConnectionError):
+            code = self.group.process.wait()
+            if code == -signal.SIGKILL:
+                report.stopped(Stop.OUT_OF_MEMORY, "it was killed, most likely for lack of memory")
+            else:
+                report.stopped(Stop.CRASHED, f"it died with status {code}")
+            return False
+        report.stopped(Stop.TIME_LIMIT)
+        return False
+
+    def close(self) -> None:
+        self.group.kill()
+        self._channel.close()
+        self._output.close()
+
+
+_idle: list[_Worker] = []
+
+
+def _take_worker() -> _Worker:
+    while True:
+        try:
+            worker = _idle.pop()
+        except IndexError:
+            return _Worker()
+        if worker.owner == os.getpid():  # A forked copy of us must not share the worker.
+            if worker.group.process.poll() is None:
+                return worker
+            worker.close()
+
+
+@atexit.register
+def _close_idle_workers() -> None:
+    while _idle:
+        if (worker := _idle.pop()).owner == os.getpid():
+            worker.close()
+
+
+class _Relay:
+    """The worker's `Reporter` for one run: each call is sent to the parent, which makes it there.
+
+    It is silent after `done`, so that a late callback cannot speak in the next model's run.
+    """
+
+    def __init__(self, channel: Connection) -> None:
+        self._channel, self._lock, self._open = channel, threading.Lock(), True
+
+    def __getattr__(self, method: str) -> Callable[..., None]:
+        def send(*arguments: Any) -> None:
+            with self._lock:
+                if self._open:
+                    self._channel.send((method, arguments))
+                    self._open = method != "done"
+
+        return send
+
+
+def serve(descriptor: int) -> None:
+    """The worker's main loop."""
+    channel = Connection(descriptor)
+    while True:
+        try:
+            adapter, model, settings = channel.recv()
+        except EOFError:
+            return
+        relay = _Relay(channel)
+        try:
+            adapter.search(model, settings, cast(Reporter, relay))
+        except InputError as error:
+            relay.refused(str(error))
+        except MemoryError:
+            relay.stopped(Stop.OUT_OF_MEMORY, "it ran out of memory")
+        except Exception as error:
+            relay.stopped(Stop.CRASHED, f"it raised {error!r}")
+        sys.stdout.flush()
+        relay.done()
+        del model
+        gc.collect()
