@@ -90,7 +90,7 @@ class Kernel:
     def dot(self, X: Rows, Z: Rows, coef: np.ndarray) -> np.ndarray:
         """``k(X, Z) @ coef`` in bounded memory, for `coef` of shape (len(Z),) or (len(Z), m)."""
         if self.name == "linear":
-            return np.asarray(X @ (Z.T @ coef))
+            return dense(X @ (Z.T @ coef))
         product = np.zeros((X.shape[0], *coef.shape[1:]))
         height = _TILE * max(1, _TILE // max(1, Z.shape[0]) // 2)
         for left in range(0, Z.shape[0], _TILE):

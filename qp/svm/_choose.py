@@ -1,0 +1,106 @@
+"""Choosing the threshold: as given, within an accuracy tolerance, or within a budget."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from qp.svm._reduce import Reducer
+from qp.svm._report import Reduction
+
+GRID = tuple(step / 4 for step in range(9))
+
+Scores: TypeAlias = dict[float | None, float]
+"""Accuracy by threshold; None stands for the base model."""
+
+
+def given(reducer: Reducer, threshold: float) -> tuple[Reduction, list[Reduction]]:
+    """The model at one threshold, with a warning if it is no smaller than the base."""
+    step = reducer.at(threshold)
+    before = reducer.base.model.n_vectors
+    if step.vectors_after >= before:
+        warnings.warn(
+            f"threshold {threshold:g} gives {step.vectors_after} vectors, no fewer than the base "
+            f"model's {before}",
+            stacklevel=4,
+        )
+    return step, [step]
+
+
+def within_tolerance(
+    reducer: Reducer,
+    grid: Sequence[float] | None,
+    tolerance: float,
+    validate: Callable[[list[float]], Scores],
+) -> tuple[Reduction, list[Reduction], Scores]:
+    """The smallest model that loses at most `tolerance` in accuracy; at worst, the base model.
+
+    Where `validate` has no scores to give, the reducer's own rows judge.
+    """
+    steps = list(reducer.along(sorted(set(GRID if grid is None else grid))))
+    smaller = [step for step in steps if step.vectors_after < reducer.base.model.n_vectors]
+    thresholds = [step.threshold or 0.0 for step in smaller]
+    scores = validate(thresholds) if smaller else {}
+    if not scores:
+        scores = {step.threshold: _accuracy(reducer, step) for step in [reducer.unchanged, *steps]}
+    floor = scores[None] - tolerance - 1e-12
+    passing = [step for step in smaller if scores.get(step.threshold, -math.inf) >= floor]
+    if not passing:
+        cause = f"no threshold gives fewer vectors within {tolerance:g} of its accuracy"
+        try:
+            reducer.require(0.0)
+        except ValueError as error:
+            cause = str(error)
+        warnings.warn(f"the base model is kept: {cause}", stacklevel=4)
+        return reducer.unchanged, steps, scores
+    best = min(passing, key=lambda step: (step.vectors_after, -scores[step.threshold]))
+    return best, steps, scores
+
+
+def within_budget(
+    reducer: Reducer, grid: Sequence[float] | None, budget: int
+) -> tuple[Reduction, list[Reduction]]:
+    """The most accurate model of at most `budget` vectors; the base model if it is one."""
+    if reducer.base.model.n_vectors <= budget:
+        return reducer.unchanged, []
+    reducer.require(0.0 if grid is None else min(grid))
+    if grid is None:
+        spread = np.floor(np.linspace(0, reducer.max_threshold, 13) * 1000) / 1000
+        grid = [*GRID, *spread]
+    # Size is not monotone in the threshold, so bisection is unsound: scan from the cheap end, and
+    # give up only well past the budget.
+    steps: list[Reduction] = []
+    fitting: list[Reduction] = []
+    for step in reducer.along(sorted(set(grid), reverse=True)):
+        steps.append(step)
+        if step.vectors_after <= budget:
+            fitting.append(step)
+        elif fitting and step.vectors_after > 2 * budget + 10:
+            break
+    if not fitting:
+        sizes = [reducer.unchanged, *steps]
+        raise ValueError(
+            f"no threshold tried meets the budget of {budget} vectors: the smallest model has "
+            f"{min(step.vectors_after for step in sizes)}"
+        )
+    return max(fitting, key=lambda step: (_accuracy(reducer, step), -step.vectors_after)), steps
+
+
+def pooled(folds: Iterable[Reducer], thresholds: Sequence[float]) -> Scores:
+    """The accuracy over all folds of the base model, and of each threshold usable in them all."""
+    tallies: dict[float | None, list[tuple[float, float]]] = {}
+    for fold in folds:
+        for step in [fold.unchanged, *fold.along(thresholds)]:
+            tallies.setdefault(step.threshold, []).append(fold.score(step))
+    return {
+        threshold: sum(right for right, _ in tally) / sum(total for _, total in tally)
+        for threshold, tally in tallies.items()
+        if len(tally) == len(tallies[None])
+    }
+
+
+def _accuracy(reducer: Reducer, step: Reduction) -> float:
+    right, total = reducer.score(step)
+    return right / total

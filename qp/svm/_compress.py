@@ -1,0 +1,207 @@
+"""Reducing a model that has already been fitted."""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, NuSVC
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qp._kernels import Kernel, Rows, dense
+from qp.svm._base import KernelEstimator
+from qp.svm._checks import check_parameters, check_weights, known_labels
+from qp.svm._choose import GRID
+from qp.svm._model import KernelModel
+from qp.svm._reduce import EXACT_TIE, Base, Reducer
+from qp.svm._report import Reduction, ThresholdPath
+from qp.svm._ssca import SSCA
+from qp.svm._svc import KernelSVC
+from qp.svm._training import Training
+
+Validation = tuple[ArrayLike, ArrayLike] | None
+
+
+class CompressedPipeline(Pipeline):
+    """A pipeline that ends in a reduced model, and shows that model's results as its own."""
+
+    @property
+    def support_vectors_(self) -> Rows:
+        """The vectors, in the space that the earlier steps produce."""
+        return self[-1].support_vectors_
+
+    @property
+    def report_(self) -> Reduction:
+        """What the reduction did."""
+        return self[-1].report_
+
+    @property
+    def path_(self) -> ThresholdPath:
+        """Every threshold that was tried."""
+        return self[-1].path_
+
+
+def compress(
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    threshold: float | str = "auto",
+    rule: str = "remove",
+    max_vectors: int | None = None,
+    accuracy_tolerance: float = 0.005,
+    thresholds: Sequence[float] | None = None,
+    validation: Validation = None,
+    refit: bool = False,
+    refit_C: float | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> SSCA | CompressedPipeline:
+    """Shrink a fitted SVM, which is neither refitted nor changed. The result is never larger.
+
+    Parameters
+    ----------
+    model : SVC, NuSVC, KernelSVC, KernelModel, or a Pipeline that ends in a fitted SVM
+    X : array, sparse matrix or DataFrame of shape (n_rows, n_features)
+        Its training rows, as `model.predict` takes them.
+    y : array of shape (n_rows,)
+    threshold, rule, max_vectors, accuracy_tolerance, thresholds, refit, refit_C
+        As in `SSCA`.
+    validation : (X, y), optional
+        Rows on which to measure accuracy and choose the threshold, in place of the training rows.
+    sample_weight : array of shape (n_rows,), optional
+
+    Returns
+    -------
+    SSCA or CompressedPipeline
+        A fitted classifier with `support_vectors_`, `report_` and `path_`. For a pipeline, it
+        follows copies of the earlier steps.
+    """
+    options = {
+        "threshold": threshold,
+        "rule": rule,
+        "max_vectors": max_vectors,
+        "accuracy_tolerance": accuracy_tolerance,
+        "thresholds": thresholds,
+        "refit": refit,
+        "refit_C": refit_C,
+    }
+    small, reducer = _prepare(model, X, y, validation, sample_weight, options)
+    small._reduce(reducer, lambda grid: {})
+    if small.model_.n_vectors >= reducer.base.model.n_vectors:
+        small._adopt(reducer.unchanged)
+    return _after_steps_of(model, small)
+
+
+def threshold_path(
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    thresholds: Sequence[float] = GRID,
+    rule: str = "remove",
+    validation: Validation = None,
+    reduced_C: float = math.inf,
+    refit: bool = False,
+    refit_C: float | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> ThresholdPath:
+    """Reduce one fitted SVM at each threshold, skipping those that would empty a class.
+
+    The arguments are as in `compress` and `SSCA`. For a pipeline, the models on the path take
+    the rows that its earlier steps produce.
+    """
+    options = {
+        "thresholds": thresholds,
+        "rule": rule,
+        "reduced_C": reduced_C,
+        "refit": refit,
+        "refit_C": refit_C,
+    }
+    _, reducer = _prepare(model, X, y, validation, sample_weight, options)
+    reducer.require(min(thresholds))
+    return reducer.path(reducer.along(set(thresholds)))
+
+
+def _prepare(
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    validation: Validation,
+    sample_weight: ArrayLike | None,
+    options: dict[str, Any],
+) -> tuple[SSCA, Reducer]:
+    """An unfitted SSCA with the model's settings, and a reducer for the model."""
+    check_parameters(options)
+    if validation is not None and not (isinstance(validation, Sequence) and len(validation) == 2):
+        raise ValueError("validation must be a pair (X, y)")
+    front = []
+    while isinstance(model, Pipeline):
+        front += [step for _, step in model.steps[:-1] if step not in (None, "passthrough")]
+        model = model[-1]
+    base, stored, tie = _read(model)
+    kernel, C = base.kernel, getattr(model, "C", None) or 1.0
+    small = SSCA(C, kernel.name, kernel.gamma, degree=kernel.degree, coef0=kernel.coef0, cv=None)
+    small.set_params(class_weight=copy.copy(getattr(model, "class_weight", None)), **options)
+    method = small._method()
+    small.n_features_in_, small.n_iter_ = base.vectors.shape[1], 0
+    if hasattr(model, "feature_names_in_"):
+        small.feature_names_in_ = model.feature_names_in_.copy()
+    class_weight = np.array(getattr(model, "class_weight_", np.ones(len(base.classes))))
+
+    def merged(X: Any, y: Any, sample_weight: Any = None) -> Training:
+        for step in front:
+            X = step.transform(X)
+        if isinstance(model, KernelModel):
+            X = model._checked(X)
+        else:
+            X = validate_data(model, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        labels = known_labels(y, base.classes, X.shape[0])
+        weight = check_weights(sample_weight, len(labels))
+        return Training.merge(X, labels, base.classes, weight, class_weight)
+
+    training = merged(X, y, sample_weight)
+    for missing in np.delete(base.classes, training.labels).tolist():
+        raise ValueError(f"there is no row of class {missing!r}: give the model's training rows")
+    judged = None if validation is None else merged(*validation)
+    return small, Reducer(Base.evaluate(training, base, tie, stored), method, judged)
+
+
+def _read(model: Any) -> tuple[KernelModel, int, float]:
+    """The classifier, the vectors that it stores, and how far its margins can be trusted."""
+    default_tol = 1e-3  # LIBSVM's. It caches kernels in single precision, so we trust no less.
+    if isinstance(model, KernelModel):
+        return model, model.n_vectors, default_tol
+    if not isinstance(model, SVC | NuSVC | KernelEstimator):
+        hint = ": pass its best_estimator_" if hasattr(model, "best_estimator_") else ""
+        raise ValueError(
+            "the model must be an SVC, a KernelSVC, a KernelModel or a Pipeline that ends in one, "
+            f"not {type(model).__name__}{hint}"
+        )
+    check_is_fitted(model)
+    if isinstance(model, KernelEstimator):
+        tie = default_tol
+        if isinstance(model, KernelSVC):
+            tie = max(EXACT_TIE, min(model.tol, model.violation_.max()))
+        return model.model_, model.model_.n_vectors, tie
+    kernel = Kernel(model.kernel, model._gamma, model.degree, model.coef0)
+    sign = -1 if len(model.classes_) == 2 else 1  # scikit-learn negates LIBSVM's two-class models.
+    base = KernelModel.from_libsvm_arrays(
+        model.classes_.copy(),
+        kernel,
+        model.support_vectors_,
+        model.n_support_,
+        sign * dense(model.dual_coef_),
+        -sign * model.intercept_,
+    )
+    return base, len(model.support_), max(default_tol, model.tol)
+
+
+def _after_steps_of(model: Any, small: SSCA) -> SSCA | CompressedPipeline:
+    if not isinstance(model, Pipeline):
+        return small
+    name, last = model.steps[-1]
+    steps = [*copy.deepcopy(model.steps[:-1]), (name, _after_steps_of(last, small))]
+    return CompressedPipeline(steps)

@@ -1,0 +1,93 @@
+"""Cross-training (Bakir, Bottou and Weston, 2005)."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from qp._kernels import Kernel, Rows
+from qp.svm._base import KernelEstimator
+from qp.svm._checks import check_finite_cost
+from qp.svm._solve import Solver
+from qp.svm._training import Pair
+
+
+class CrossTrainingSVC(KernelEstimator):
+    """An SVM on the rows that SVMs on random subsets find neither surely wrong nor surely easy.
+
+    With M and V the mean and variance of a row's margins under the subsets' models, the row is
+    dropped if M + V < 0 or M - V > 1. A class that would lose every row keeps them all.
+
+    Parameters
+    ----------
+    C, kernel, gamma, degree, coef0
+        As in `KernelSVC`. C must be finite, since the kept rows need not be separable.
+    n_subsets : int, default=5
+        Lowered, if need be, so that each subset has both classes.
+    random_state : int, RandomState or None, default=0
+
+    Attributes
+    ----------
+    model_ : KernelModel
+        All that prediction needs; `support_vectors_` and the like are read from it.
+    kept_ : ndarray of shape (n_pairs, 2)
+        The rows of each class that the final SVM was fitted to.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        *,
+        n_subsets: int = 5,
+        degree: int = 3,
+        coef0: float = 0.0,
+        random_state: Any = 0,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_subsets = n_subsets
+        self.degree = degree
+        self.coef0 = coef0
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to rows of shape (n_rows, n_features), dense or sparse, and their labels."""
+        data, kernel = self._prepare(X, y)
+        check_finite_cost(self.C)
+        training, rng = data.merged(), check_random_state(self.random_state)
+        terms, intercepts, counts = [], [], []
+        for pair in training.pairs():
+            rows = training.X[pair.points]
+            margins = self._margins(kernel, rows, pair, rng)
+            mean, variance = margins.mean(axis=0), margins.var(axis=0)
+            # Free support vectors have margin 1, and rounding must not decide their fate.
+            kept = (mean + variance >= 0) & (mean - variance <= 1 + 1e-6)
+            for side in (pair.y < 0, pair.y > 0):
+                if not kept[side].any():
+                    kept[side] = True
+            solution = Solver()(kernel, rows[kept], pair.y[kept], self.C * pair.weight[kept])
+            terms.append((pair.points[kept], solution.coef))
+            intercepts.append(solution.intercept)
+            counts.append([pair.count[kept & (pair.y == side)].sum() for side in (-1, 1)])
+        self.model_, _ = training.model(kernel, terms, intercepts)
+        self.kept_ = np.array(counts)
+        return self
+
+    def _margins(
+        self, kernel: Kernel, X: Rows, pair: Pair, rng: np.random.RandomState
+    ) -> np.ndarray:
+        """Each row's margin under each subset's SVM, of shape (n_subsets, n_rows)."""
+        every_row = np.repeat(np.arange(len(pair.y)), pair.count)
+        sides = [rng.permutation(every_row[pair.y[every_row] == side]) for side in (-1, 1)]
+        subsets, deck, margins = min(self.n_subsets, *map(len, sides)), np.concatenate(sides), []
+        for subset in range(subsets):
+            rows, count = np.unique(deck[subset::subsets], return_counts=True)
+            solution = Solver()(kernel, X[rows], pair.y[rows], float(self.C) * count)
+            used = np.flatnonzero(solution.coef)
+            values = kernel.dot(X, X[rows[used]], solution.coef[used]) + solution.intercept
+            margins.append(pair.y * values)
+        return np.array(margins)

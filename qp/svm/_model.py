@@ -1,0 +1,222 @@
+"""The plain value that every fitted estimator predicts with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_array
+
+from qp._kernels import Kernel, Rows, compact
+from qp.svm._gram import blas_threads, by_rows
+from qp.svm._rows import distinct
+
+_VALUES_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KernelModel:
+    """A one-against-one kernel classifier, which predicts exactly as LIBSVM does.
+
+    Pairs of classes come in the order (0, 1), (0, 2), ..., (1, 2), .... Pair p has the value
+    ``f(x) = coef[p] @ k(vectors, x) + intercepts[p]`` and votes for its later class if f >= 0.
+    Of the classes with most votes, the first in `classes` wins.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (n_classes,)
+        The labels, which need not be sorted.
+    kernel : Kernel
+    vectors : ndarray or CSR array of shape (n_vectors, n_features)
+        Sparse only if they are wide and nearly empty.
+    coef : CSR array of shape (n_pairs, n_vectors)
+        A dense array or nested list is converted.
+    intercepts : ndarray of shape (n_pairs,)
+    """
+
+    classes: np.ndarray
+    kernel: Kernel
+    vectors: Rows
+    coef: Any
+    intercepts: np.ndarray
+
+    def __post_init__(self) -> None:
+        classes, intercepts = np.asarray(self.classes), np.asarray(self.intercepts, dtype=float)
+        vectors, coef = _as_rows(self.vectors), sparse.csr_array(self.coef, dtype=float)
+        if classes.ndim != 1 or len(classes) < 2 or len(set(classes.tolist())) < len(classes):
+            raise ValueError("a model needs two or more different classes")
+        pairs, count = len(classes) * (len(classes) - 1) // 2, vectors.shape[0]
+        if coef.shape != (pairs, count) or intercepts.shape != (pairs,):
+            raise ValueError(
+                f"{len(classes)} classes and {count} vectors need coefficients of shape "
+                f"{(pairs, count)} and intercepts of shape {(pairs,)}, "
+                f"not {coef.shape} and {intercepts.shape}"
+            )
+        entries = vectors.data if sparse.issparse(vectors) else vectors
+        if not all(np.isfinite(values).all() for values in (entries, coef.data, intercepts)):
+            raise ValueError("a model's vectors, coefficients and intercepts must be finite")
+        self.__dict__.update(classes=classes, vectors=vectors, coef=coef, intercepts=intercepts)
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.classes)} classes, {self.n_vectors} vectors"
+        return f"<{type(self).__name__}: {sizes}, {self.kernel}>"
+
+    @property
+    def n_vectors(self) -> int:
+        """The number of kernel values that one prediction costs."""
+        return int(self.vectors.shape[0])
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The labels of the rows, of shape (n_rows,)."""
+        return self.classes[positions(self, self._checked(X))]
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The share of the rows that get the label `y`."""
+        return float(accuracy_score(y, self.predict(X)))
+
+    def pairwise(self, X: ArrayLike) -> np.ndarray:
+        """Each pair's value f, of shape (n_rows, n_pairs)."""
+        return _pairwise(self, self._checked(X))
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """f for two classes, of shape (n_rows,); else scores of shape (n_rows, n_classes).
+
+        A score is the votes for the class, plus less than 1/4 either way for its summed values,
+        plus 1/2 for the predicted class, which therefore scores highest even in a tie.
+        """
+        return decisions(self, self._checked(X))
+
+    @classmethod
+    def from_libsvm_arrays(
+        cls,
+        classes: ArrayLike,
+        kernel: Kernel,
+        vectors: Rows,
+        nr_sv: ArrayLike,
+        sv_coef: ArrayLike,
+        rho: ArrayLike,
+    ) -> KernelModel:
+        """Build a model from the fields of a LIBSVM model, merging equal vectors.
+
+        Parameters
+        ----------
+        classes : array of shape (n_classes,)
+            LIBSVM's `label`, in its order.
+        kernel : Kernel
+        vectors : array or sparse matrix of shape (total_sv, n_features)
+            Grouped by class.
+        nr_sv : array of shape (n_classes,)
+        sv_coef : array of shape (n_classes - 1, total_sv)
+        rho : array of shape (n_pairs,)
+        """
+        vectors, classes, counts = _as_rows(vectors), np.asarray(classes), np.asarray(nr_sv)
+        values, k, total = np.asarray(sv_coef, dtype=float), len(classes), vectors.shape[0]
+        if counts.shape != (k,) or counts.sum() != total or values.shape != (k - 1, total):
+            raise ValueError(f"nr_sv and sv_coef do not fit {k} classes and {total} vectors")
+        first, point = distinct(vectors)
+        line, column = np.nonzero(values)
+        own = np.repeat(np.arange(k), counts)[column]
+        other = line + (line >= own)
+        i, j = np.minimum(own, other), np.maximum(own, other)
+        pair = i * (2 * k - i - 1) // 2 + j - i - 1
+        shape = (k * (k - 1) // 2, len(first))
+        coef = sparse.csr_array((-values[line, column], (pair, point[column])), shape=shape)
+        coef.eliminate_zeros()
+        used = np.unique(coef.indices)
+        return KernelModel(classes, kernel, vectors[first[used]], coef[:, used], np.asarray(rho))
+
+    def to_libsvm_arrays(self) -> tuple[Rows, np.ndarray, np.ndarray, np.ndarray]:
+        """The `vectors`, `nr_sv`, `sv_coef` and `rho` that `from_libsvm_arrays` takes.
+
+        LIBSVM files each vector under one class, so a vector whose pairs have no class in common
+        comes out more than once.
+        """
+        k, terms = len(self.classes), self.coef.tocoo()
+        i, j = (side[terms.row] for side in np.triu_indices(k, 1))
+        uses = np.zeros((self.n_vectors, k), dtype=np.int32)
+        for side in (i, j):
+            np.add.at(uses, (terms.col, side), 1)
+        lead = uses[terms.col, j] - uses[terms.col, i]
+        own = np.where(np.where(lead == 0, terms.data, lead) > 0, j, i)
+        other, width = i + j - own, max(1, self.n_vectors)
+        keys, column = np.unique(own * width + terms.col, return_inverse=True)
+        sv_coef = np.zeros((k - 1, len(keys)))
+        np.add.at(sv_coef, (other - (other > own), column), -terms.data)
+        nr_sv = np.bincount(keys // width, minlength=k)
+        return self.vectors[keys % width], nr_sv, sv_coef, self.intercepts.copy()
+
+    def _checked(self, X: ArrayLike) -> Rows:
+        rows = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
+        if rows.shape[1] != self.vectors.shape[1]:
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but the model has {self.vectors.shape[1]}"
+            )
+        return rows
+
+
+def positions(model: KernelModel, X: Rows) -> np.ndarray:
+    """Where each prediction stands in `model.classes`, for rows that have been checked."""
+    k = len(model.classes)
+    return np.concatenate([_votes(_pairwise(model, x), k).argmax(axis=1) for x in _parts(model, X)])
+
+
+def decisions(model: KernelModel, X: Rows) -> np.ndarray:
+    """`model.decision_function`, for rows that have been checked."""
+    k = len(model.classes)
+    if k == 2:
+        return _pairwise(model, X)[:, 0]
+    parts = []
+    for rows in _parts(model, X):
+        values = _pairwise(model, rows)
+        votes, sums = _votes(values, k), values @ _signs(k)
+        votes[np.arange(len(votes)), votes.argmax(axis=1)] += 0.5
+        parts.append(votes + sums / (4 * (np.abs(sums) + 1)))
+    return np.concatenate(parts)
+
+
+def _parts(model: KernelModel, X: Rows) -> Any:
+    step = max(1, _VALUES_AT_ONCE // len(model.intercepts))
+    return (
+        [X] if X.shape[0] <= step else (X[top : top + step] for top in range(0, X.shape[0], step))
+    )
+
+
+def _pairwise(model: KernelModel, X: Rows) -> np.ndarray:
+    # With many classes most coefficients are zero, and the sparse product wins.
+    coef = model.coef.toarray().T if len(model.classes) <= 20 else model.coef.T.tocsr()
+    with blas_threads() as threads:
+        values = by_rows(
+            lambda part: model.kernel.dot(X[part], model.vectors, coef),
+            X.shape[0],
+            model.n_vectors,
+            threads,
+        )
+    return values + model.intercepts
+
+
+def _signs(k: int) -> sparse.csr_array:
+    """For each pair, -1 under its earlier class and +1 under its later one."""
+    sides = np.column_stack(np.triu_indices(k, 1))
+    signs, starts = np.tile([-1.0, 1.0], len(sides)), 2 * np.arange(len(sides) + 1)
+    return sparse.csr_array((signs, sides.ravel(), starts), shape=(len(sides), k))
+
+
+def _votes(values: np.ndarray, k: int) -> np.ndarray:
+    later = values >= 0
+    if k == 2:
+        return np.hstack([~later, later])
+    # Class i starts with the k - 1 - i pairs in which it is the earlier one.
+    return np.arange(k - 1, -1, -1) + later.astype(float) @ _signs(k)
+
+
+def _as_rows(vectors: Rows) -> Rows:
+    if sparse.issparse(vectors):
+        return compact(sparse.csr_array(vectors, dtype=float))
+    vectors = np.asarray(vectors, dtype=float)
+    if vectors.ndim != 2:
+        raise ValueError(f"vectors must have two dimensions, not {vectors.ndim}")
+    return vectors

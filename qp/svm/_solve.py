@@ -1,0 +1,105 @@
+"""One two-class SVM, by the route that suits it."""
+
+import math
+import time
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from qp._kernels import Kernel, Rows
+from qp.svm._active_set import pivot, polish
+from qp.svm._gram import Gram, blas_threads
+from qp.svm._state import Limits, Solution, State
+from qp.svm._working_set import descend, smo
+
+_ONE_BLOCK = 1000  # Up to here the whole problem is one working set.
+_FEW_FREE = 700  # Beyond this, a pivot costs as much as hundreds of pairwise steps.
+MAX_FREE = 3000  # Beyond this, the exact finish would take longer than the fit.
+
+
+@dataclass(frozen=True)
+class Solver:
+    """How to solve: `route` is "auto" or "cvxpy", and `deadline` is on the monotonic clock."""
+
+    route: str = "auto"
+    tol: float = 1e-3
+    max_iter: int | None = None
+    deadline: float = math.inf
+
+    @classmethod
+    def starting_now(
+        cls, route: str, tol: float, max_iter: int | None, time_limit: float | None
+    ) -> "Solver":
+        """A solver whose solves share `time_limit` seconds."""
+        deadline = math.inf if time_limit is None else time.monotonic() + time_limit
+        return cls(route, tol, None if max_iter == -1 else max_iter, deadline)
+
+    def __call__(
+        self,
+        kernel: Kernel,
+        X: Rows,
+        y: np.ndarray,
+        cost: np.ndarray,
+        guess: np.ndarray | None = None,
+    ) -> Solution:
+        """Solve the dual for labels -1 and +1 and each row's C, all infinite for a hard margin.
+
+        `guess` holds the values of some similar classifier, which says where to look first.
+        """
+        limits = Limits(self.max_iter or max(10_000_000, 1000 * len(y)), self.deadline)
+        start = None
+        if self.route == "cvxpy":
+            from qp.svm._statement import Statement
+
+            start = Statement(kernel, X, y, cost).solve_within(limits)
+        with blas_threads() as threads:
+            state = State.zero(Gram(kernel, X, threads), y, cost)
+            if start is not None:
+                state.move(start)
+                polish(state, limits, len(y))
+            elif len(y) <= _ONE_BLOCK:
+                _solve_block(state, self.tol, limits)
+            else:
+                _solve_large(state, self.tol, limits, None if guess is None else y - guess)
+        solution = state.solution(y, limits.used)
+        warn_if_short(solution, self.tol, limits)
+        return solution
+
+
+def warn_if_short(solution: Solution, tol: float, limits: Limits) -> None:
+    """Warn, with the duality gap, when the optimality conditions do not hold within `tol`."""
+    if solution.violation > max(tol, 1e-8):
+        cause = limits.reached or "limit of double precision (scale the features or lower C)"
+        warnings.warn(
+            f"the SVM solver stopped at the {cause} with a duality gap of {solution.gap:.3g} "
+            f"(dual objective {solution.objective:.6g})",
+            ConvergenceWarning,
+            stacklevel=4,
+        )
+
+
+def _solve_block(state: State, tol: float, limits: Limits) -> None:
+    K, c = state.gram.block(slice(None), slice(None)), state.c.copy()
+    steps = limits.allow(10 * len(c))
+    limits.used += smo(K, c, state.r.copy(), state.lower, state.upper, min(tol, 1e-3), steps)
+    state.move(c, K)
+    pivot(state, K, limits)
+
+
+def _solve_large(state: State, tol: float, limits: Limits, guess: np.ndarray | None) -> None:
+    """Pairwise steps are cheap but crawl on ill-conditioned problems; pivots are the reverse."""
+    if state.hard:
+        polish(state, limits, _FEW_FREE, guess)
+        if state.violation() <= state.precision():
+            return
+    rough, patience = True, _FEW_FREE
+    while not limits.reached:
+        before = state.c
+        descend(state, max(tol, state.precision()), limits, rough=rough)
+        close = state.violation() <= 10 * max(tol, 1e-3)
+        polish(state, limits, MAX_FREE if close else patience)
+        if state.violation() <= max(tol, state.precision()) or np.array_equal(before, state.c):
+            return
+        rough, patience = False, min(2 * patience, MAX_FREE)

@@ -1,0 +1,86 @@
+"""The SVM dual in CVXPY."""
+
+import math
+import time
+import warnings
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from qp._kernels import Kernel, Rows
+from qp.svm._state import Limits, NotSeparableError
+
+MAX_ROWS = 5000
+
+
+class Statement:
+    """The dual for labels -1 and +1 and each row's C, all infinite for a hard margin."""
+
+    def __init__(self, kernel: Kernel, X: Rows, y: np.ndarray, cost: np.ndarray) -> None:
+        if len(y) > MAX_ROWS:
+            raise ValueError(
+                f"CVXPY would need a dense {len(y)} x {len(y)} matrix, and the limit is {MAX_ROWS} "
+                "rows: use KernelSVC(solver='auto'), which reaches the same optimum without one"
+            )
+        self.y, self.cost, self.hard = y, cost, bool(np.isinf(cost[0]))
+        K = kernel(X)
+        if not np.isfinite(K).all():
+            raise ValueError("the kernel overflows on these rows: scale the features")
+        self.Q = Q = np.outer(y, y) * (K + K.T) / 2
+
+        # Rounding leaves Q eigenvalues of about -1e-14, so CVXPY must be told that it is PSD.
+        self.alpha = alpha = cp.Variable(len(y), name="alpha")
+        objective = cp.Minimize(cp.quad_form(alpha, cp.psd_wrap(Q)) / 2 - cp.sum(alpha))
+        self.balance = y @ alpha == 0  # Its multiplier is the intercept.
+        constraints = [self.balance, alpha >= 0]
+        if not self.hard:
+            constraints.append(alpha <= cost)
+        self.problem = cp.Problem(objective, constraints)
+
+    def solve(self, problem: cp.Problem, solver: str, options: dict[str, Any]) -> np.ndarray:
+        """The solver's own values of `alpha` in a problem that includes the statement."""
+        with warnings.catch_warnings():
+            # The caller measures how inaccurate, and says so with the gap.
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")
+            problem.solve(solver=solver, **options)
+        if problem.status in cp.settings.SOLUTION_PRESENT and self.alpha.value is not None:
+            return np.clip(self.alpha.value, 0, self.cost)
+        if self.hard and "unbounded" in problem.status:
+            raise NotSeparableError(
+                f"{solver} finds the dual unbounded: the classes cannot be separated with this "
+                "kernel, or only by a margin too thin for that solver. Use a finite C"
+            )
+        if len(problem.constraints) > len(self.problem.constraints):
+            raise ValueError(
+                f"with the added constraints, {solver} finds the dual {problem.status}"
+            )
+        raise ValueError(
+            f"{solver} wrongly finds the dual {problem.status}, as it may for a huge C or unscaled "
+            "features: use C=inf for a hard margin, or KernelSVC(solver='auto')"
+        )
+
+    def solve_within(self, limits: Limits) -> np.ndarray:
+        """Feasible coefficients c near the optimum, from Clarabel."""
+        options: dict[str, Any] = {"max_iter": limits.allow(200)}
+        if limits.deadline < math.inf:
+            options["time_limit"] = max(1e-3, limits.deadline - time.monotonic())
+        alpha = self.solve(self.problem, cp.CLARABEL, options)
+        limits.used += self.problem.solver_stats.num_iters or 0
+        return self.y * self.rounded(alpha)
+
+    def at_bounds(self, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which multipliers seem to be 0 and which C: an interior-point solver reaches neither."""
+        cut = 1e-5 * np.minimum(alpha.max(), self.cost)
+        return alpha <= cut, alpha > self.cost - cut
+
+    def rounded(self, alpha: np.ndarray) -> np.ndarray:
+        """Put those multipliers on their bounds, and restore y'alpha = 0."""
+        zero, full = self.at_bounds(alpha)
+        alpha = np.where(zero, 0.0, np.where(full, self.cost, alpha))
+        excess = float(self.y @ alpha)
+        if abs(excess) > 1e-14 * alpha.sum():
+            heavy = self.y * excess > 0
+            rows = heavy & ~full if alpha[heavy & ~full].sum() >= abs(excess) else heavy
+            alpha[rows] *= max(0.0, 1 - abs(excess) / alpha[rows].sum())
+        return alpha

@@ -1,0 +1,112 @@
+"""The support vector machine itself."""
+
+import logging
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qp._kernels import Kernel
+from qp.svm._base import KernelEstimator
+from qp.svm._model import KernelModel
+from qp.svm._solve import Solver
+from qp.svm._state import NotSeparableError, Solution
+from qp.svm._training import Training
+
+_log = logging.getLogger("qp")
+
+
+def fit_pairs(
+    training: Training, kernel: Kernel, C: float, solver: Solver
+) -> tuple[KernelModel, np.ndarray, list[Solution]]:
+    """An SVM for each pair of classes: the model, the points it uses, and the solutions."""
+    terms, solutions = [], []
+    k = len(training.classes)
+    for number, pair in enumerate(training.pairs(), 1):
+        if math.isinf(C) and len(np.unique(pair.points)) < len(pair.points):
+            raise NotSeparableError(
+                "the classes cannot be separated, as equal rows have different labels: "
+                "use a finite C"
+            )
+        _log.info("SVM %d of %d: %d distinct rows", number, k * (k - 1) // 2, len(pair.y))
+        solution = solver(kernel, training.X[pair.points], pair.y, C * pair.weight)
+        terms.append((pair.points, solution.coef))
+        solutions.append(solution)
+    return *training.model(kernel, terms, [each.intercept for each in solutions]), solutions
+
+
+class KernelSVC(KernelEstimator):
+    """A soft- or hard-margin SVM, solved exactly where that is cheap, with its duality gap.
+
+    Parameters
+    ----------
+    C : float, default=1
+        The cost of a unit of slack; `math.inf` asks for a hard margin.
+    kernel : {"rbf", "linear", "poly"}, default="rbf"
+    gamma : float, "scale" or "auto", default="scale"
+    solver : {"auto", "cvxpy"}, default="auto"
+        The fast route, or the statement of `SVMDual` solved by Clarabel.
+    degree : int, default=3
+    coef0 : float, default=0
+    class_weight : dict or "balanced", optional
+        Multiplies C for the rows of each class.
+    tol : float, default=1e-3
+        The breach of the optimality conditions, in units of margin, that counts as converged.
+        With up to 3000 free support vectors the solution is then polished to rounding error.
+    max_iter : int, optional
+        The most steps for each pair of classes; by default, 10 million or 1000 for each row.
+    time_limit : float, optional
+        Seconds for the whole fit. Either limit ends in a warning that gives the gap.
+
+    Attributes
+    ----------
+    model_ : KernelModel
+        All that prediction needs. `classes_`, `support_vectors_`, `dual_coef_` and `intercept_`
+        are read from it.
+    support_ : ndarray of shape (n_vectors,)
+        The first training row that equals each vector.
+    norm_, objective_, duality_gap_, violation_, n_iter_ : ndarray of shape (n_pairs,)
+        For each pair of classes: |w|, the minimised dual objective, the primal's distance from
+        it, the largest breach of the optimality conditions, and the steps taken.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        solver: str = "auto",
+        *,
+        degree: int = 3,
+        coef0: float = 0.0,
+        class_weight: Any = None,
+        tol: float = 1e-3,
+        max_iter: int | None = None,
+        time_limit: float | None = None,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.solver = solver
+        self.degree = degree
+        self.coef0 = coef0
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to rows of shape (n_rows, n_features), dense or sparse, and their labels."""
+        data, kernel = self._prepare(X, y, sample_weight)
+        solver = Solver.starting_now(self.solver, self.tol, self.max_iter, self.time_limit)
+        training = data.merged()
+        self.model_, used, solutions = fit_pairs(training, kernel, self.C, solver)
+        self.support_ = training.first_rows[used]
+        self.class_weight_ = training.class_weight
+        self.norm_ = np.array([each.norm for each in solutions])
+        self.objective_ = np.array([each.objective for each in solutions])
+        self.duality_gap_ = np.array([each.gap for each in solutions])
+        self.violation_ = np.array([each.violation for each in solutions])
+        self.n_iter_ = np.array([each.steps for each in solutions])
+        return self

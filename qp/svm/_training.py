@@ -1,0 +1,83 @@
+"""A training set with its repeated rows merged, and its one-against-one problems."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from qp._kernels import Kernel, Rows, compact
+from qp.svm._model import KernelModel
+from qp.svm._rows import distinct, gather
+
+MAX_CLASSES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """The rows of two classes. A point that occurs in both has an entry for each."""
+
+    points: np.ndarray
+    y: np.ndarray  # -1 for the earlier class, +1 for the later
+    weight: np.ndarray  # Sample weight times class weight.
+    count: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Distinct points `X`, and one entry for each (point, class) that occurs, sorted by class."""
+
+    classes: np.ndarray
+    X: Rows
+    first_rows: np.ndarray  # Each point's first row in the user's data.
+    points: np.ndarray
+    labels: np.ndarray  # Positions in `classes`.
+    weight: np.ndarray  # Sample weights.
+    count: np.ndarray
+    class_weight: np.ndarray
+
+    @classmethod
+    def merge(
+        cls,
+        X: Rows,
+        labels: np.ndarray,
+        classes: np.ndarray,
+        weight: np.ndarray,
+        class_weight: np.ndarray,
+    ) -> Training:
+        """Drop the rows of weight zero, and add up the weights of equal rows."""
+        if len(classes) > MAX_CLASSES:
+            raise ValueError(f"{len(classes)} classes are too many: the limit is {MAX_CLASSES}")
+        rows = np.flatnonzero(weight)
+        if len(rows) < len(weight):
+            X, labels, weight = X[rows], labels[rows], weight[rows]
+        X = compact(X)
+        first, point = distinct(X)
+        keys, entry = np.unique(labels * len(first) + point, return_inverse=True)
+        labels, points = np.divmod(keys, len(first))
+        if len(first) < len(point):
+            X = X[first]
+        weight, count = np.bincount(entry, weight), np.bincount(entry)
+        return cls(classes, X, rows[first], points, labels, weight, count, class_weight)
+
+    def model(
+        self,
+        kernel: Kernel,
+        terms: Sequence[tuple[np.ndarray, np.ndarray]],
+        intercepts: Sequence[float],
+    ) -> tuple[KernelModel, np.ndarray]:
+        """The classifier with each pair's (points, coefficients), and the points that it uses."""
+        used, coef = gather(terms)
+        return KernelModel(self.classes, kernel, self.X[used], coef, np.array(intercepts)), used
+
+    def pairs(self) -> Iterator[Pair]:
+        """The problems (0, 1), (0, 2), ..., (1, 2), ...: LIBSVM's order."""
+        members = [np.flatnonzero(self.labels == k) for k in range(len(self.classes))]
+        weight = self.weight * self.class_weight[self.labels]
+        for earlier, later in combinations(members, 2):
+            rows = np.concatenate([earlier, later])
+            y = np.ones(len(rows))
+            y[: len(earlier)] = -1
+            yield Pair(self.points[rows], y, weight[rows], self.count[rows])
