@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -16,7 +16,7 @@ Rows: TypeAlias = Any
 """A float64 array or CSR matrix of shape (n_rows, n_features)."""
 
 KERNELS = ("linear", "rbf", "poly")
-_TILE = 512  # A square tile stays in the cache between the matrix product and the exponential.
+_TILE = 320  # A square tile stays in the cache between the matrix product and the exponential.
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,10 @@ class Kernel:
 
     def __call__(self, X: Rows, Z: Rows | None = None) -> np.ndarray:
         """The dense block k(X, Z), of shape (len(X), len(Z)). `Z` defaults to `X`."""
-        return self._against(X if Z is None else Z)(X)
+        Z = X if Z is None else Z
+        if self.name == "linear":
+            return dense(X @ compact(Z).T)
+        return next(self._tiles(Z, max(1, Z.shape[0]))(X))
 
     def diagonal(self, X: Rows) -> np.ndarray:
         """k(x, x) for every row, of shape (len(X),)."""
@@ -92,11 +95,11 @@ class Kernel:
         if self.name == "linear":
             return dense(X @ (Z.T @ coef))
         product = np.zeros((X.shape[0], *coef.shape[1:]))
-        height = _TILE * max(1, _TILE // max(1, Z.shape[0]) // 2)
-        for left in range(0, Z.shape[0], _TILE):
-            block, part = self._against(Z[left : left + _TILE]), coef[left : left + _TILE]
-            for top in range(0, X.shape[0], height):
-                product[top : top + height] += block(X[top : top + height]) @ part
+        tiles = self._tiles(Z, _TILE)
+        parts = [coef[left : left + _TILE] for left in range(0, Z.shape[0], _TILE)]
+        for top in range(0, X.shape[0], _TILE):
+            for tile, part in zip(tiles(X[top : top + _TILE]), parts, strict=False):
+                product[top : top + _TILE] += tile @ part
         return product
 
     def link(self, inner: np.ndarray) -> np.ndarray:
@@ -111,29 +114,51 @@ class Kernel:
                 inner *= base
         return inner
 
-    def _against(self, Z: Rows) -> Callable[[Rows], np.ndarray]:
-        """The function X -> k(X, Z), with the work that depends only on Z done once."""
+    def origin(self, Z: np.ndarray) -> np.ndarray | float:
+        """Where to measure rows from. Far from it, |x|^2 + |z|^2 - 2 x.z loses digits."""
+        return Z.mean(axis=0) if self.name == "rbf" and len(Z) else 0.0
+
+    def extend(self, X: np.ndarray, origin: np.ndarray | float) -> np.ndarray:
+        """Rows [x, 1, -gamma |x|^2], whose product with a `partner` is the argument of `link`."""
+        rows = np.empty((len(X), X.shape[1] + 2))
+        x = np.subtract(X, origin, out=rows[:, :-2])
+        rows[:, -2] = 1
+        rows[:, -1] = -self.gamma * np.einsum("ij,ij->i", x, x)
+        return rows
+
+    def partner(self, extended: np.ndarray) -> np.ndarray:
+        """Columns [2 gamma z, -gamma |z|^2, 1] for RBF, and [gamma z, coef0, 0] for polynomial."""
+        rbf = self.name == "rbf"
+        partner = extended * (2 * self.gamma if rbf else self.gamma)
+        partner[:, -2] = extended[:, -1] if rbf else self.coef0
+        partner[:, -1] = rbf
+        return partner.T
+
+    def _tiles(self, Z: Rows, width: int) -> Callable[[Rows], Iterator[np.ndarray]]:
+        """The function from X to k(X, Z) in tiles of `width` columns, with Z prepared once."""
         Z = compact(Z)
-        # Distances ignore a shift, and far from the origin |x|^2 + |z|^2 - 2 x.z loses digits.
-        shift = None
-        if self.name == "rbf" and not sparse.issparse(Z) and len(Z):
-            shift = Z.mean(axis=0)
-            Z = Z - shift
-        scale = {"linear": 1.0, "poly": self.gamma, "rbf": 2 * self.gamma}[self.name]
-        right = (scale * Z).T.tocsr() if sparse.issparse(Z) else (scale * Z).T
-        offset = -self.gamma * row_norms(Z, squared=True) if self.name == "rbf" else self.coef0
+        parts = [Z[left : left + width] for left in range(0, max(1, Z.shape[0]), width)]
+        if sparse.issparse(Z):
+            wide = [(part.T.tocsr(), row_norms(part, squared=True)) for part in parts]
+            return lambda X: (self._from_products(X, right, squares) for right, squares in wide)
+        origin = self.origin(Z)
+        partners = [self.partner(self.extend(part, origin)) for part in parts]
 
-        def block(X: Rows) -> np.ndarray:
-            if shift is not None:
-                X = dense(X) - shift
-            inner = dense(X @ right)
-            if self.name != "linear":
-                inner += offset
-            if self.name == "rbf":
-                inner -= self.gamma * row_norms(X, squared=True)[:, None]
-            return self.link(inner)
+        def tiles(X: Rows) -> Iterator[np.ndarray]:
+            rows = self.extend(dense(X), origin)
+            return (self.link(rows @ partner) for partner in partners)
 
-        return block
+        return tiles
+
+    def _from_products(self, X: Rows, right: Rows, squares: np.ndarray) -> np.ndarray:
+        inner = dense(X @ right)
+        if self.name == "poly":
+            return self.link(self.gamma * inner + self.coef0)
+        inner *= 2
+        inner -= squares
+        inner -= row_norms(X, squared=True)[:, None]
+        inner *= self.gamma
+        return self.link(inner)
 
 
 def dense(X: Rows) -> np.ndarray:

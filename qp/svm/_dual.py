@@ -152,7 +152,7 @@ class SVMDual:
         pinned = cp.Problem(self._problem.objective, self._problem.constraints + pins)
         try:
             exact = statement.solve(pinned, solver, options)
-        except (ValueError, cp.SolverError):
+        except ValueError:
             return alpha
         exact[rows] = bound[rows]
         as_good = pinned.status == cp.OPTIMAL and pinned.value <= best + 1e-6 * (1 + abs(best))
@@ -166,6 +166,6 @@ class SVMDual:
         tangent = cp.Problem(cp.Minimize(gradient @ self.alpha), constraints)
         try:
             self._statement.solve(tangent, solver, {})
-        except (ValueError, cp.SolverError):
+        except ValueError:
             return math.inf
         return max(0.0, float(gradient @ alpha - tangent.value))

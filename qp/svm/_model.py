@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,8 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import check_array
 
 from qp._kernels import Kernel, Rows, compact
-from qp.svm._gram import blas_threads, by_rows
 from qp.svm._rows import distinct
+from qp.svm._threads import blas_threads, by_rows
 
 _VALUES_AT_ONCE = 4_000_000
 
@@ -178,7 +179,7 @@ def decisions(model: KernelModel, X: Rows) -> np.ndarray:
     return np.concatenate(parts)
 
 
-def _parts(model: KernelModel, X: Rows) -> Any:
+def _parts(model: KernelModel, X: Rows) -> Iterable[Rows]:
     step = max(1, _VALUES_AT_ONCE // len(model.intercepts))
     return (
         [X] if X.shape[0] <= step else (X[top : top + step] for top in range(0, X.shape[0], step))

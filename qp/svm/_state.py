@@ -81,8 +81,7 @@ class State:
 
     def subset(self, rows: np.ndarray) -> State:
         """The problem in these rows alone, with every other coefficient held."""
-        parts = (array[rows] for array in (self.lower, self.upper, self.c, self.r))
-        lower, upper, c, r = parts
+        lower, upper, c, r = (array[rows] for array in (self.lower, self.upper, self.c, self.r))
         return State(self.gram.subset(rows), lower, upper, c, r, self.hard)
 
     def move(self, c: np.ndarray, K: np.ndarray | None = None) -> float:
@@ -142,7 +141,7 @@ class State:
             norm=math.sqrt(squared_norm),
             objective=objective,
             gap=max(0.0, gap),
-            violation=max(0.0, float(top - bottom)),
+            violation=max(float(top - bottom), 1e-16 * self.mass()),  # What rounding can hide.
             steps=steps,
         )
 

@@ -43,7 +43,13 @@ class Statement:
         with warnings.catch_warnings():
             # The caller measures how inaccurate, and says so with the gap.
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            problem.solve(solver=solver, **options)
+            try:
+                problem.solve(solver=solver, **options)
+            except cp.SolverError as error:
+                raise ValueError(
+                    f"{solver} could not solve the dual; scale the features, or use "
+                    f"KernelSVC(solver='auto'). CVXPY says: {' '.join(str(error).split())}"
+                ) from None
         if problem.status in cp.settings.SOLUTION_PRESENT and self.alpha.value is not None:
             return np.clip(self.alpha.value, 0, self.cost)
         if self.hard and "unbounded" in problem.status:

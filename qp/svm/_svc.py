@@ -12,11 +12,13 @@ from qp.svm._base import KernelEstimator
 from qp.svm._model import KernelModel
 from qp.svm._solve import Solver
 from qp.svm._state import NotSeparableError, Solution
+from qp.svm._threads import blas_threads
 from qp.svm._training import Training
 
 _log = logging.getLogger("qp")
 
 
+@blas_threads()  # Once, rather than for each of many small pairs.
 def fit_pairs(
     training: Training, kernel: Kernel, C: float, solver: Solver
 ) -> tuple[KernelModel, np.ndarray, list[Solution]]:

@@ -1,0 +1,54 @@
+"""Sharing kernel computations among the cores."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+_WORTH_THREADS = 1_000_000  # Kernel values; fewer are done before a thread has started.
+_taken = threading.Lock()
+_mine = threading.local()
+
+
+@cache
+def _blas() -> list[Any]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+@contextmanager
+def blas_threads() -> Iterator[int]:
+    """Take over the threads that BLAS may use, and yield their number.
+
+    BLAS would share out only the matrix products and leave the exponentials to one core. Borrowing
+    its count means that `OMP_NUM_THREADS`, threadpoolctl and joblib govern our threads too.
+    """
+    if not _taken.acquire(blocking=False):  # Either this thread has them already, or another has.
+        yield getattr(_mine, "threads", 1)
+        return
+    counts = {}
+    try:
+        counts = {library: library.num_threads for library in _blas()}
+        _mine.threads = min(counts.values(), default=1)
+        for library in counts:
+            library.set_num_threads(1)
+        yield _mine.threads
+    finally:
+        _mine.threads = 1
+        for library, count in counts.items():
+            library.set_num_threads(count)
+        _taken.release()
+
+
+def by_rows(work: Callable[[slice], np.ndarray], rows: int, width: int, threads: int) -> np.ndarray:
+    """Stack `work(part)` over parts of `range(rows)`, each row costing `width` kernel values."""
+    if threads == 1 or rows * width < _WORTH_THREADS:
+        return work(slice(0, rows))
+    step = -(-rows // (2 * threads))
+    with ThreadPoolExecutor(threads) as pool:
+        parts = pool.map(work, (slice(top, top + step) for top in range(0, rows, step)))
+        return np.concatenate(list(parts))
