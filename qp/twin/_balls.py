@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state, check_X_y
 
 from qp.twin._checks import Floats, Integers, check_count, training_arrays
 from qp.twin._splitting import centers_and_radii, majorities, split_until_pure
+from qp.twin._threads import blas_threads
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -107,7 +108,6 @@ def granular_balls(
     purity: float = 0.95,
     min_ball_size: int = 2,
     random_state: Any = 0,
-    n_jobs: int | None = -1,
 ) -> GranularBalls:
     """Split the rows by 2-means until every ball is pure enough or small, and keep the good ones.
 
@@ -121,11 +121,9 @@ def granular_balls(
         Balls of this size are not split, and smaller ones are dropped.
     random_state : int, RandomState or None
         Seeds the k-means++ starts.
-    n_jobs : int or None
-        Threads, or -1 for all cores. The balls do not depend on it.
     """
     X, classes, codes = training_arrays(*check_X_y(X, y, accept_sparse="csr", dtype=np.float64))
-    return make_balls(X, classes, codes, purity, min_ball_size, random_state, n_jobs)
+    return make_balls(X, classes, codes, purity, min_ball_size, random_state)
 
 
 def make_balls(
@@ -135,7 +133,6 @@ def make_balls(
     purity: float,
     min_size: int,
     random_state: Any,
-    n_jobs: int | None,
 ) -> GranularBalls:
     """`granular_balls` for arrays that are already checked."""
     if not (isinstance(purity, Real) and 0 < purity <= 1):
@@ -144,9 +141,10 @@ def make_balls(
     seed = int(check_random_state(random_state).randint(2**31 - 1))
     level = logging.INFO if X.size >= _LONG else logging.DEBUG
     logger.log(level, "splitting %d rows into granular balls", len(X))
-    rows, parents = split_until_pure(
-        X, codes, purity=purity, min_size=min_size, seed=seed, n_jobs=n_jobs
-    )
+    with blas_threads() as threads:
+        rows, parents = split_until_pure(
+            X, codes, purity=purity, min_size=min_size, seed=seed, threads=threads
+        )
 
     cuts = np.concatenate([[0], np.flatnonzero(parents[:, 1]), [len(X)]])
     leaves, sizes = np.column_stack([cuts[:-1], cuts[1:]]), np.diff(cuts)

@@ -20,27 +20,27 @@ from qp.twin._checks import (
     check_positive,
     training_arrays,
 )
-from qp.twin._classifier import DISTANCES
 from qp.twin._design import Design
+from qp.twin._model import DISTANCES
 from qp.twin._problem import Settings, TwinProblem, check_class_count
-from qp.twin._threads import single_threaded_blas
+from qp.twin._threads import blas_threads
 
 
 class PlanePredictor(ClassifierMixin, BaseEstimator):
-    """An estimator whose predictions are those of its `classifier_`."""
+    """An estimator whose predictions are those of its `model_`."""
 
     def decision_function(self, X: Any) -> Floats:
         """Scores of shape (n_rows, n_classes), or (n_rows,) and positive for ``classes_[1]``."""
         X = self._checked(X)
-        return self.classifier_._decision_function(X)
+        return self.model_._decision_function(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """Labels of shape (n_rows,)."""
         X = self._checked(X)
-        return self.classifier_._predict(X)
+        return self.model_._predict(X)
 
     def _checked(self, X: Any) -> Any:
-        check_is_fitted(self, "classifier_")
+        check_is_fitted(self, "model_")
         return validate_data(self, X, accept_sparse="csr", reset=False)
 
     def _training_arrays(self, X: Any, y: Any) -> tuple[Floats, np.ndarray, Integers]:
@@ -58,7 +58,9 @@ class BaseTwinSVC(PlanePredictor):
     _pair_rule: str
 
     def _store(self, parameters: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+        for name, value in parameters.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _settings(self) -> Settings:
         check_choice("multi_class", self.multi_class, ("ovo", "ovr", "ovovr"))
@@ -87,7 +89,6 @@ class BaseTwinSVC(PlanePredictor):
             pair_rule=self._pair_rule,
             distance=self.distance,
             tol=float(self.tol),
-            n_jobs=self.n_jobs,
         )
 
     def _design(
@@ -106,12 +107,12 @@ class BaseTwinSVC(PlanePredictor):
         if balls is not None:
             X, radii, codes = balls.centers, balls.radii, np.searchsorted(classes, balls.labels)
         radii = np.zeros(len(X)) if radii is None else radii
-        with single_threaded_blas():
+        with blas_threads():
             return Design(X, radii, codes, classes, kernel, self.max_landmarks, self.random_state)
 
     def _fit(self, problem: TwinProblem) -> Self:
-        self.classifier_ = problem.solve(self.solver)
-        self.classes_ = self.classifier_.classes
+        self.model_ = problem.solve(solver=self.solver)
+        self.classes_ = self.model_.classes
         self.planes_ = problem.planes
         self.gap_ = max(plane.gap for plane in self.planes_)
         return self

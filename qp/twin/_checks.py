@@ -19,7 +19,6 @@ MAX_MAGNITUDE = 1e100  # Sums of squares stay finite.
 
 def training_arrays(X: Any, y: np.ndarray) -> tuple[Floats, np.ndarray, Integers]:
     """Dense rows, sorted classes and each row's class number, from input that is known finite."""
-    check_classification_targets(y)
     if X.shape[0] * X.shape[1] > MAX_ENTRIES:
         raise ValueError(
             f"{X.shape[0]:,} rows of {X.shape[1]:,} features are too many: "
@@ -28,8 +27,23 @@ def training_arrays(X: Any, y: np.ndarray) -> tuple[Floats, np.ndarray, Integers
     X = dense(X)
     if max(X.max(), -X.min()) > MAX_MAGNITUDE:
         raise ValueError(f"X has values beyond {MAX_MAGNITUDE:g}: scale the features first")
-    classes = np.unique(y)
-    return X, classes, np.searchsorted(classes, y)
+    return X, *_encode(y)
+
+
+def _encode(y: np.ndarray) -> tuple[np.ndarray, Integers]:
+    if y.dtype == object:  # Text from pandas. Sorting a million objects takes longer than a fit.
+        try:
+            classes = np.array(sorted(set(y)), dtype=object)
+        except TypeError:
+            raise ValueError("y has missing labels, or labels of different types") from None
+        numbers = {label: code for code, label in enumerate(classes)}
+        codes = np.fromiter(map(numbers.__getitem__, y), np.int64, len(y))
+    else:
+        classes = np.unique(y)
+        codes = np.searchsorted(classes, y)
+    # Each class twice, because scikit-learn takes labels that never repeat for measurements.
+    check_classification_targets(np.repeat(classes, 2))
+    return classes, codes
 
 
 def check_positive(name: str, value: Any) -> None:

@@ -26,7 +26,7 @@ def certificate(
         primal += caps[i] * max(shortfall, 0.0)
         # P − D row by row: no term is negative, so nothing cancels.
         gap += (caps[i] - alpha[i]) * shortfall if shortfall > 0 else -alpha[i] * shortfall
-    return v, primal, gap / primal if primal > 0 else np.inf
+    return v, primal, gap / primal if 0 < primal < np.inf else np.inf
 
 
 @jit(error_model="numpy")

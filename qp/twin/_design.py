@@ -6,10 +6,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from qp._kernels import Kernel
-from qp.twin._checks import MAX_ENTRIES, Floats, Integers
+from qp.twin._checks import MAX_ENTRIES, MAX_MAGNITUDE, Floats, Integers
 from qp.twin._dual import whitening
-
-MAX_WIDTH = 10_000  # The factor of a plane this wide takes 0.8 GB.
 
 _SAMPLE = 2000
 _FLAT = 0.01
@@ -19,6 +17,7 @@ class Design:
     """What fits with different penalties share. A row is a ball of radius 0.
 
     `features`, `radii` and `rows` (the positions in the input) hold one array for each class.
+    With more features than rows, `features` are coordinates in the columns of `basis`.
     """
 
     def __init__(
@@ -37,6 +36,11 @@ class Design:
             self.landmarks = _subsample(centers, max_landmarks, random_state)
             self.width = len(self.landmarks)
         self._check_size()
+        self.basis = None
+        if kernel is None and self.width > self.n_rows:
+            # The optimal w lies in the span of the rows, so solve in a basis of that span.
+            self.basis, coordinates = np.linalg.qr(centers.T)
+            centers, self.width = coordinates.T, self.n_rows
         order = np.argsort(codes, kind="stable")
         self.rows = np.split(order, np.cumsum(np.bincount(codes))[:-1])
         self.radii = [radii[rows] for rows in self.rows]
@@ -44,12 +48,15 @@ class Design:
         self._whiteners: dict[tuple[tuple[int, ...], float], Floats] = {}
 
     def _check_size(self) -> None:
-        columns = "features" if self.kernel is None else "landmarks"
-        if self.width > MAX_WIDTH or self.n_rows * self.width > MAX_ENTRIES:
-            advice = "use a kernel or fewer" if self.kernel is None else "lower max_landmarks"
+        factors = len(self.classes) * min(self.width, self.n_rows) ** 2
+        values = max(factors, self.n_rows * self.width)
+        if values > MAX_ENTRIES:
+            columns, advice = "landmarks", "lower max_landmarks"
+            if self.kernel is None:
+                columns, advice = "features", "use fewer features"
             raise ValueError(
-                f"{self.n_rows:,} rows by {self.width:,} {columns} is too large (the limits are "
-                f"{MAX_WIDTH:,} {columns} and {MAX_ENTRIES:,} values): {advice}"
+                f"{self.n_rows:,} rows of {self.width:,} {columns} in {len(self.classes)} classes "
+                f"need {values:,} values in memory, and the limit is {MAX_ENTRIES:,}: {advice}"
             )
 
     def _map(self, centers: Floats) -> Floats:
@@ -57,7 +64,7 @@ class Design:
             return centers
         with np.errstate(over="ignore", invalid="ignore"):
             features = self.kernel(centers, self.landmarks)
-        if not max(features.max(), -features.min()) < 1e100:
+        if not max(features.max(), -features.min()) <= MAX_MAGNITUDE:
             raise ValueError("the kernel's values overflow: scale the features, or lower gamma")
         return features
 

@@ -12,9 +12,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -31,6 +31,7 @@ MAX_CVXPY_ENTRIES = 20_000_000
 # Coordinate descent gets about the time that the interior-point method would need.
 _PASSES, _MIN_STEPS = 200, 100_000
 _CLARABEL = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-10}
+_FEASIBLE = 1e-5  # How far a constraint may be missed, relative to the largest cap.
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +72,6 @@ class PlaneDual:
 
     Attributes
     ----------
-    problem : cvxpy.Problem
-        Assign another problem in `alpha` to change the model.
     alpha : cvxpy.Variable of shape (n_opposing,)
         A multiplier for each opposing row or ball.
     rows : ndarray of shape (n_opposing,)
@@ -91,6 +90,7 @@ class PlaneDual:
     ) -> None:
         self.rows, self.margins, self.caps = rows, margins, caps
         self._whitener, self._side = whitener, side
+        self._extended: cp.Problem | None = None
         self._Z = np.empty((len(rows), len(whitener)))
         start = 0
         for part in opposing:
@@ -104,9 +104,21 @@ class PlaneDual:
 
         return cp.Variable(len(self._Z), name="alpha")
 
-    @cached_property
+    @property
     def problem(self) -> cp.Problem:
-        return self._statement
+        """The problem, with every constraint added so far."""
+        return self._extended or self._statement
+
+    def add(self, *constraints: cp.Constraint) -> Self:
+        """Add convex constraints on `alpha`."""
+        import cvxpy as cp
+
+        if not all(isinstance(each, cp.Constraint) and each.is_dcp() for each in constraints):
+            raise ValueError("add takes convex CVXPY constraints, as separate arguments")
+        self._extended = cp.Problem(
+            self.problem.objective, [*self.problem.constraints, *constraints]
+        )
+        return self
 
     @cached_property
     def _statement(self) -> cp.Problem:
@@ -133,20 +145,45 @@ class PlaneDual:
         return second if second.gap < plane.gap else plane
 
     def _solve_cvxpy(self, solver: str, options: dict[str, Any]) -> Plane:
+        alpha = np.clip(self._run(self.problem, solver, options), 0, self.caps)
+        plane = self._plane(alpha, self.problem.solver_stats.solver_name)
+        return plane if self._extended is None else self._recertified(plane, alpha)
+
+    def _recertified(self, plane: Plane, alpha: Floats) -> Plane:
+        """The plane with the gap of the extended problem.
+
+        P − D is how far the objective's tangent at α falls within the box. With more constraints
+        it is the fall within those, which takes a linear programme.
+        """
+        import cvxpy as cp
+
+        constraints = self.problem.constraints
+        if any(np.max(each.violation()) > _FEASIBLE * self.caps.max() for each in constraints):
+            return replace(plane, gap=np.inf)
+        v = self._Z.T @ alpha
+        slope = self._Z @ v - self.margins
+        variables = self.problem.variables() + [d for c in constraints for d in c.dual_variables]
+        answers = [variable.value for variable in variables]
+        lowest = self._run(cp.Problem(cp.Minimize(slope @ self.alpha), constraints), "CLARABEL", {})
+        for variable, value in zip(variables, answers, strict=True):
+            variable.save_value(value)
+        fall = max(float(slope @ (alpha - lowest)), 0.0)
+        objective = float(self.margins @ alpha - v @ v / 2) + fall
+        return replace(plane, objective=objective, gap=fall / abs(objective) if fall else 0.0)
+
+    def _run(self, problem: cp.Problem, solver: str, options: dict[str, Any]) -> Floats:
+        import cvxpy as cp
+
         defaults = _CLARABEL if solver.upper() == "CLARABEL" else {}
-        changed = self.problem is not self._statement
         with warnings.catch_warnings():
-            if not changed:  # Our own gap says exactly how inaccurate it is.
-                warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            self.problem.solve(solver=solver, **defaults | options)
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")  # The gap will tell.
+            try:
+                problem.solve(solver=solver, **defaults | options)
+            except cp.SolverError as error:
+                raise ValueError(f"CVXPY could not solve the dual: {error}") from error
         if self.alpha.value is None:
-            raise ValueError(f"the dual has no solution: its status is {self.problem.status!r}")
-        name = self.problem.solver_stats.solver_name
-        if not changed:
-            return self._plane(np.clip(self.alpha.value, 0, self.caps), name)
-        # The certificate is about the problem as we stated it, and says nothing of another.
-        u = self._side * self._whitener @ (self._Z.T @ self.alpha.value)
-        return Plane(u[:-1], float(u[-1]), -float(self.problem.value), np.nan, name)
+            raise ValueError(f"{solver} finds the dual {problem.status}")
+        return self.alpha.value
 
     def _plane(self, alpha: Floats, solver: str) -> Plane:
         v, objective, gap = certificate(self._Z, self.margins, self.caps, alpha)

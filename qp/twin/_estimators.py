@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.utils import check_array
@@ -51,14 +51,12 @@ class TwinSVC(BaseTwinSVC):
         Compiled coordinate descent, or the CVXPY statement solved by Clarabel.
     tol : float
         The relative duality gap that every plane must reach.
-    n_jobs : int or None
-        Threads, or -1 for all cores. The model does not depend on it.
     random_state : int, RandomState or None
         Seeds the choice of landmarks.
 
     Attributes
     ----------
-    classifier_ : TwinClassifier
+    model_ : TwinModel
         All that prediction needs.
     planes_ : list of Plane
         Each plane with its objective, duality gap and solver.
@@ -87,7 +85,6 @@ class TwinSVC(BaseTwinSVC):
         max_landmarks: int = 1000,
         solver: str = "auto",
         tol: float = 1e-6,
-        n_jobs: int | None = -1,
         random_state: Any = 0,
     ) -> None:
         self._store(locals())
@@ -153,7 +150,6 @@ class GranularBallTwinSVC(BaseTwinSVC):
         max_landmarks: int = 1000,
         solver: str = "auto",
         tol: float = 1e-6,
-        n_jobs: int | None = -1,
         random_state: Any = 0,
     ) -> None:
         self._store(locals())
@@ -162,7 +158,7 @@ class GranularBallTwinSVC(BaseTwinSVC):
         """Build the balls and fit the planes to them."""
         problem = self._formulate(*self._training_arrays(X, y))
         self._fit(problem)
-        self.balls_ = problem.balls
+        self.balls_ = cast(GranularBalls, problem.balls)
         return self
 
     def formulate(self, X: Any, y: Any) -> TwinProblem:
@@ -185,6 +181,4 @@ class GranularBallTwinSVC(BaseTwinSVC):
         return TwinProblem(self._design(X, classes, codes, balls), settings, balls)
 
     def _balls(self, X: Floats, classes: np.ndarray, codes: Integers) -> GranularBalls:
-        return make_balls(
-            X, classes, codes, self.purity, self.min_ball_size, self.random_state, self.n_jobs
-        )
+        return make_balls(X, classes, codes, self.purity, self.min_ball_size, self.random_state)

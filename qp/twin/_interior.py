@@ -6,7 +6,7 @@ Its Newton matrix is ZZᵀ plus a diagonal, so a step needs only a system as wid
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from qp.twin._checks import Floats
 from qp.twin._descent import certificate
@@ -55,15 +55,26 @@ def _step(Z: Floats, slope: Floats, slacks: Floats, prices: Floats) -> tuple[Flo
 
 
 def _newton_solver(Z: Floats, diagonal: Floats) -> Callable[[Floats], Floats]:
-    """The function b -> (ZZᵀ + diag(diagonal))⁻¹ b, by the Woodbury identity."""
-    root = Z / np.sqrt(diagonal)[:, None]
-    factor = cho_factor(root.T @ root + np.eye(Z.shape[1]), check_finite=False)
+    """The function b -> (ZZᵀ + diag(diagonal))⁻¹ b.
 
-    def woodbury(b: Floats) -> Floats:
-        return (b - Z @ cho_solve(factor, Z.T @ (b / diagonal), check_finite=False)) / diagonal
+    The Woodbury identity divides by the diagonal, which goes to 0 for variables strictly inside
+    the box. There are seldom more of them than Z has columns, so that many are set apart and
+    solved for by their Schur complement.
+    """
+    width = Z.shape[1]
+    apart = np.argsort(diagonal / np.einsum("ij,ij->i", Z, Z))[:width]
+    inverse = 1 / diagonal
+    inverse[apart] = 0
+    root = Z * np.sqrt(inverse)[:, None]
+    R = cholesky(root.T @ root + np.eye(width), check_finite=False)
+    W = solve_triangular(R, Z[apart].T, trans="T", check_finite=False)
+    schur = np.linalg.qr(np.vstack([W, np.diag(np.sqrt(diagonal[apart]))]), mode="r")
 
-    def refined(b: Floats) -> Floats:
-        x = woodbury(b)  # It loses digits as the diagonal spreads out; refinement regains them.
-        return x + woodbury(b - Z @ (Z.T @ x) - diagonal * x)
+    def solve(b: Floats) -> Floats:
+        g = solve_triangular(R, Z.T @ (inverse * b), trans="T", check_finite=False)
+        x_apart = cho_solve((schur, False), b[apart] - W.T @ g, check_finite=False)
+        x = inverse * (b - Z @ solve_triangular(R, g + W @ x_apart, check_finite=False))
+        x[apart] = x_apart
+        return x
 
-    return refined
+    return solve

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from qp.twin._balls import GranularBalls
 from qp.twin._checks import Floats
-from qp.twin._classifier import TwinClassifier
+from qp.twin._model import TwinModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ def plot_twin(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : fitted twin estimator, TwinClassifier or GranularBalls
+    model : fitted twin estimator, TwinModel or GranularBalls
     X : array-like of shape (n_rows, 2)
     y : array-like of shape (n_rows,)
     ax : matplotlib.axes.Axes or None
@@ -53,7 +53,7 @@ def plot_twin(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
         _draw_classifier(ax, classifier, low, high, colors)
     if balls is not None:
         _draw_balls(ax, balls, colors)
-    dots = [ax.scatter(*X[y == label].T, s=7, color=colors[label], lw=0) for label in labels]
+    dots = [ax.scatter(X[y == k, 0], X[y == k, 1], s=7, color=colors[k], lw=0) for k in labels]
     legend = ax.legend(dots, map(str, labels), markerscale=2, loc="upper left")
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=names[0], ylabel=names[1])
     ax.set_aspect("equal")
@@ -62,13 +62,13 @@ def plot_twin(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _parts(model: Any) -> tuple[GranularBalls | None, TwinClassifier | None]:
+def _parts(model: Any) -> tuple[GranularBalls | None, TwinModel | None]:
     if isinstance(model, GranularBalls):
         return model, None
-    if isinstance(model, TwinClassifier):
+    if isinstance(model, TwinModel):
         return None, model
-    check_is_fitted(model, "classifier_")
-    return getattr(getattr(model, "best_estimator_", model), "balls_", None), model.classifier_
+    check_is_fitted(model, "model_")
+    return getattr(getattr(model, "best_estimator_", model), "balls_", None), model.model_
 
 
 def _draw_balls(ax: Axes, balls: GranularBalls, colors: dict[Any, str]) -> None:
@@ -87,7 +87,7 @@ def _draw_balls(ax: Axes, balls: GranularBalls, colors: dict[Any, str]) -> None:
 
 
 def _draw_classifier(
-    ax: Axes, classifier: TwinClassifier, low: Floats, high: Floats, colors: dict[Any, str]
+    ax: Axes, classifier: TwinModel, low: Floats, high: Floats, colors: dict[Any, str]
 ) -> None:
     from matplotlib.colors import to_rgba_array
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -13,10 +13,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from qp.twin._balls import GranularBalls
-from qp.twin._classifier import TwinClassifier
 from qp.twin._design import Design
 from qp.twin._dual import Plane, PlaneDual
-from qp.twin._threads import map_in_threads, single_threaded_blas
+from qp.twin._model import TwinModel
+from qp.twin._threads import blas_threads, map_in_threads
 
 logger = logging.getLogger("qp")
 
@@ -41,7 +41,6 @@ class Settings:
     pair_rule: str
     distance: str
     tol: float
-    n_jobs: int | None
 
 
 class Role(NamedTuple):
@@ -103,10 +102,11 @@ class TwinProblem:
             raise ValueError(f"there is no plane {(own, other)}: the first ones are {pairs[:4]}")
         role = self._roles[pairs.index((own, other))]
         if role not in self._duals:
-            self._duals[role] = self._state(role)
+            with blas_threads():
+                self._duals[role] = self._state(role)
         return self._duals[role]
 
-    def solve(self, solver: str = "auto", **options: Any) -> TwinClassifier:
+    def solve(self, *, solver: str = "auto", **options: Any) -> TwinModel:
         """Solve every plane and return the classifier.
 
         Parameters
@@ -119,10 +119,9 @@ class TwinProblem:
         """
         if options and solver == "auto" and not self._duals:
             raise ValueError(f"{', '.join(options)}: options need a CVXPY solver, not 'auto'")
-        with single_threaded_blas():
-            classifier, collapsed = self._solve(solver, options)
+        model, collapsed = self._solve(solver, options)
         if collapsed.any():
-            switched = classifier.distance != self._settings.distance
+            switched = model.distance != self._settings.distance
             warnings.warn(
                 f"{collapsed.sum()} of {len(collapsed)} planes collapsed to w ≈ 0, the first being "
                 f"{self.pairs[collapsed.argmax()]}: the classes overlap, so try a smaller C"
@@ -130,11 +129,20 @@ class TwinProblem:
                 CollapsedPlaneWarning,
                 stacklevel=2,
             )
-        return classifier
+        return model
 
-    def _solve(self, solver: str, options: dict[str, Any]) -> tuple[TwinClassifier, np.ndarray]:
+    def _solve(self, solver: str, options: dict[str, Any]) -> tuple[TwinModel, np.ndarray]:
         design, settings = self._design, self._settings
-        self.planes = self._solve_planes(solver, options)
+        with blas_threads() as threads:
+            self.planes = self._solve_planes(solver, options, threads)
+            weights = np.array([plane.weights for plane in self.planes])
+            intercepts = np.array([plane.intercept for plane in self.planes])
+            collapsed = design.collapsed(weights, intercepts)
+            if design.basis is not None:
+                weights = weights @ design.basis.T
+                self.planes = [
+                    replace(plane, weights=w) for plane, w in zip(self.planes, weights, strict=True)
+                ]
         missed = [plane.gap for plane in self.planes if plane.gap > settings.tol]
         if missed:
             warnings.warn(
@@ -144,14 +152,11 @@ class TwinProblem:
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        weights = np.array([plane.weights for plane in self.planes])
-        intercepts = np.array([plane.intercept for plane in self.planes])
-        collapsed = design.collapsed(weights, intercepts)
         with_rest = settings.multi_class == "ovovr" and len(design.classes) > 2
         rule = "ovr" if self._ovr else settings.pair_rule if with_rest else "vote"
-        classifier = TwinClassifier(
+        model = TwinModel(
             design.classes,
-            weights.reshape(-1, 2, design.width),
+            weights.reshape(-1, 2, weights.shape[1]),
             intercepts.reshape(-1, 2),
             rule=rule,
             distance="functional" if collapsed.any() else settings.distance,
@@ -159,9 +164,9 @@ class TwinProblem:
             landmarks=design.landmarks,
             kernel=design.kernel,
         )
-        return classifier, collapsed
+        return model, collapsed
 
-    def _solve_planes(self, solver: str, options: dict[str, Any]) -> list[Plane]:
+    def _solve_planes(self, solver: str, options: dict[str, Any], threads: int) -> list[Plane]:
         design, settings = self._design, self._settings
         solved: dict[Role, Plane] = {}
         reported = time.monotonic()
@@ -177,7 +182,7 @@ class TwinProblem:
         map_in_threads(  # Planes near the same classes share a factor: make each just once.
             lambda own: design.whitener(own, settings.ridge),
             list(dict.fromkeys(role.own for role in self._roles)),
-            n_jobs=settings.n_jobs,
+            threads=threads,
             work=work,
         )
         for role in self._roles:  # CVXPY keeps global state, so its planes go one at a time.
@@ -188,7 +193,7 @@ class TwinProblem:
         map_in_threads(
             lambda role: record(role, self._state(role)._solve_compiled(settings.tol)),
             [role for role in self._roles if role not in solved],
-            n_jobs=settings.n_jobs,
+            threads=threads,
             work=work * 4,
         )
         return [solved[role] for role in self._roles]

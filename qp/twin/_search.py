@@ -17,7 +17,6 @@ from qp.twin._base import BaseTwinSVC, PlanePredictor, checked_arrays
 from qp.twin._checks import Floats
 from qp.twin._estimators import GranularBallTwinSVC
 from qp.twin._problem import TwinProblem
-from qp.twin._threads import single_threaded_blas
 
 logger = logging.getLogger("qp")
 
@@ -45,7 +44,7 @@ class TwinSearchCV(PlanePredictor):
         Of equally good candidates, the first.
     best_score_ : float
     best_estimator_ : TwinSVC or GranularBallTwinSVC
-    classifier_ : TwinClassifier
+    model_ : TwinModel
     classes_ : ndarray of shape (n_classes,)
     cv_results_ : dict
         `params`, `mean_test_score`, `std_test_score`, `rank_test_score` and `split0_test_score`,
@@ -64,7 +63,10 @@ class TwinSearchCV(PlanePredictor):
                 "estimator must be a TwinSVC or a GranularBallTwinSVC: to scale the features, "
                 "put the search at the end of a Pipeline"
             )
-        grid = list(ParameterGrid(self.param_grid))
+        try:
+            grid = list(ParameterGrid(self.param_grid))
+        except TypeError as error:
+            raise ValueError(str(error)) from None
         if not grid:
             raise ValueError("param_grid has no candidates")
         candidates = [copy(self.estimator).set_params(**params) for params in grid]
@@ -78,8 +80,7 @@ class TwinSearchCV(PlanePredictor):
 
         scores = np.empty((len(grid), len(folds)))
         for fold, (train, test) in enumerate(folds):
-            with single_threaded_blas():
-                scores[:, fold] = _accuracies(candidates, rows, labels, train, test)
+            scores[:, fold] = _accuracies(candidates, rows, labels, train, test)
             logger.info("scored %d candidates on fold %d of %d", len(grid), fold + 1, len(folds))
 
         means = scores.mean(axis=1)
@@ -93,7 +94,7 @@ class TwinSearchCV(PlanePredictor):
         best = int(means.argmax())
         self.best_params_, self.best_score_ = grid[best], float(means[best])
         self.best_estimator_ = clone(self.estimator).set_params(**grid[best]).fit(X, y)
-        self.classifier_, self.classes_ = self.best_estimator_.classifier_, classes
+        self.model_, self.classes_ = self.best_estimator_.model_, classes
         return self
 
 

@@ -5,6 +5,7 @@ memory in order, threads can work on different spans, and the whole tree fits in
 `parents[middle]` is the span that was cut at `middle`, and (0, 0) where there is no cut.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Rows(NamedTuple):
 
 
 def split_until_pure(
-    X: Floats, codes: Integers, *, purity: float, min_size: int, seed: int, n_jobs: int | None
+    X: Floats, codes: Integers, *, purity: float, min_size: int, seed: int, threads: int
 ) -> tuple[Rows, Integers]:
     """Split every ball that is impure and larger than `min_size`; return the rows and `parents`."""
     rows = Rows(np.array(X, order="C"), np.array(codes, dtype=np.int64), np.arange(len(X)))
@@ -38,11 +39,9 @@ def split_until_pure(
     spans = [(0, len(X))]
     for levels in _ROUNDS:
         unfinished = map_in_threads(
-            lambda span, levels=levels: _grow(  # type: ignore[misc]
-                rows, parents, span, levels, n_classes, float(purity), int(min_size), seed
-            ),
+            partial(_grow, rows, parents, n_classes, float(purity), int(min_size), seed, levels),
             sorted(spans, key=lambda span: span[0] - span[1]),  # Largest first balances the load.
-            n_jobs=n_jobs,
+            threads=threads,
             work=X.size * LLOYD_STEPS,
         )
         spans = [span for part in unfinished for span in part]
@@ -76,22 +75,23 @@ def centers_and_radii(points: Floats, spans: Integers) -> tuple[Floats, Floats]:
     return centers, radii
 
 
-@jit
+@jit(error_model="numpy")
 def _grow(
     rows: Rows,
     parents: Integers,
-    span: tuple[int, int],
-    levels: int,
     n_classes: int,
     purity: float,
     min_size: int,
     seed: int,
+    levels: int,
+    span: tuple[int, int],
 ) -> list[tuple[int, int]]:
     """Grow `levels` levels of the tree below `span`; return the spans that reach the last one."""
     counts = np.empty(n_classes, np.int64)
     scores = np.empty(span[1] - span[0])
     sides = np.empty(span[1] - span[0], np.bool_)
-    vectors = np.empty((4, rows.points.shape[1]))
+    movers = np.empty(span[1] - span[0], np.int64)
+    vectors = np.empty((3, rows.points.shape[1]))
     stack = [(span[0], span[1], 0)]
     unfinished = []
     while stack:
@@ -106,7 +106,7 @@ def _grow(
         points = rows.points[start:stop]
         first = int(uniform(seed, 2 * key) * len(points))
         second = _draw_by_distance(points, first, uniform(seed, 2 * key + 1), scores)
-        if second < 0 or not _two_means(points, first, second, sides, vectors):
+        if second < 0 or not _two_means(points, first, second, sides, movers, vectors):
             continue
         middle = _partition(rows, start, stop, sides)
         parents[middle, 0], parents[middle, 1] = start, stop
@@ -135,7 +135,7 @@ def _squared_distance(A: Floats, a: int, B: Floats, b: int) -> float:
     return total
 
 
-@jit
+@jit(inline="always")
 def _draw_by_distance(points: Floats, first: int, draw: float, running: Floats) -> int:
     """k-means++: a row drawn by its squared distance from `first`, or -1 if all are identical."""
     total = 0.0
@@ -148,14 +148,18 @@ def _draw_by_distance(points: Floats, first: int, draw: float, running: Floats) 
     return -1
 
 
-@jit(error_model="numpy")
-def _two_means(points: Floats, first: int, second: int, sides: np.ndarray, vectors: Floats) -> bool:
+@jit(inline="always")
+def _two_means(
+    points: Floats, first: int, second: int, sides: np.ndarray, movers: Integers, vectors: Floats
+) -> bool:
     """Lloyd's steps from two rows. Fills `sides`; false if a cluster comes out empty."""
     n, p = points.shape
-    normal, midpoint, total, far_total = vectors[0], vectors[1], vectors[2], vectors[3]
+    normal, total, far_total = vectors[0], vectors[1], vectors[2]
+    # The nearer of two centres is a side of the plane between them: one product, not two.
+    offset = 0.0
     for j in range(p):
         normal[j] = points[second, j] - points[first, j]
-        midpoint[j] = points[first, j] + normal[j] / 2
+        offset += normal[j] * (points[second, j] + points[first, j]) / 2
         total[j] = far_total[j] = 0.0
     for i in range(n):
         sides[i] = False
@@ -163,30 +167,59 @@ def _two_means(points: Floats, first: int, second: int, sides: np.ndarray, vecto
             total[j] += points[i, j]
     n_far = 0
     for _ in range(LLOYD_STEPS):
-        moved = False
-        for i in range(n):
-            # The nearer of two centres is a side of the plane between them: one product, not two.
-            height = 0.0
-            for j in range(p):
-                height += (points[i, j] - midpoint[j]) * normal[j]
-            if (height > 0) != sides[i]:
-                sign = -1 if sides[i] else 1
-                sides[i], moved = not sides[i], True
-                n_far += sign
-                for j in range(p):
-                    far_total[j] += sign * points[i, j]
-        if n_far == 0 or n_far == n:
-            return False
-        if not moved:
+        n_movers = _find_movers(points, normal, offset, sides, movers)
+        if n_movers == 0:
             break
+        for i in movers[:n_movers]:
+            sign = 1 - 2 * int(sides[i])
+            sides[i] = not sides[i]
+            n_far += sign
+            for j in range(p):
+                far_total[j] += sign * points[i, j]
+        if n_far == 0 or n_far == n:
+            break
+        offset, per_near, per_far = 0.0, 1 / (n - n_far), 1 / n_far
         for j in range(p):
-            near = (total[j] - far_total[j]) / (n - n_far)
-            normal[j] = far_total[j] / n_far - near
-            midpoint[j] = near + normal[j] / 2
-    return True
+            near = (total[j] - far_total[j]) * per_near
+            far = far_total[j] * per_far
+            normal[j] = far - near
+            offset += (far - near) * (far + near) / 2
+    return 0 < n_far < n
 
 
-@jit
+@jit(inline="always")
+def _find_movers(
+    points: Floats, normal: Floats, offset: float, sides: np.ndarray, movers: Integers
+) -> int:
+    """List in `movers` the rows on the wrong side of normal·x = offset; return how many.
+
+    Most of the time goes here. Four sums at once keep the processor busy without reordering any,
+    so the balls do not depend on its vector width; and counting replaces a hard-to-predict branch.
+    """
+    n, p = points.shape
+    count = 0
+    for block in range(n // 4):
+        i = 4 * block
+        a = b = c = d = 0.0
+        for j in range(p):
+            w = normal[j]
+            a += w * points[i, j]
+            b += w * points[i + 1, j]
+            c += w * points[i + 2, j]
+            d += w * points[i + 3, j]
+        for k, height in enumerate((a, b, c, d)):
+            movers[count] = i + k
+            count += (height > offset) != sides[i + k]
+    for i in range(n - n % 4, n):
+        height = 0.0
+        for j in range(p):
+            height += normal[j] * points[i, j]
+        movers[count] = i
+        count += (height > offset) != sides[i]
+    return count
+
+
+@jit(inline="always")
 def _partition(rows: Rows, start: int, stop: int, sides: np.ndarray) -> int:
     """Move the rows whose side is true to the end of the span; return where they begin."""
     points, codes, order = rows

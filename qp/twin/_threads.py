@@ -1,13 +1,11 @@
 """Independent pieces of work on several cores, with the same results as on one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager, nullcontext
 from functools import cache
-from numbers import Integral
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -17,23 +15,28 @@ MIN_WORK = 1_000_000  # Below this many values read, starting threads costs more
 
 
 def map_in_threads(
-    function: Callable[[Item], Result], items: Sequence[Item], *, n_jobs: int | None, work: int
+    function: Callable[[Item], Result], items: Sequence[Item], *, threads: int, work: int
 ) -> list[Result]:
     """`function` of each item, in order. `work` is roughly the number of values read in all."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}")
-    threads = min(effective_n_jobs(n_jobs), len(items)) if work >= MIN_WORK else 1
-    if threads <= 1:
+    if min(threads, len(items)) <= 1 or work < MIN_WORK:
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
 
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread: its own would compete with ours, and change how sums round."""
-    return _controller().limit(limits=1, user_api="blas")
+@contextmanager
+def blas_threads() -> Iterator[int]:
+    """Yield the number of threads that BLAS may use, and hold BLAS itself to one.
+
+    So `OMP_NUM_THREADS` and threadpoolctl govern our threads, and sums round the same way however
+    many there are.
+    """
+    # The largest count, because SCS, which CVXPY loads, brings a BLAS that has no threads.
+    threads = max((library.num_threads for library in _blas().lib_controllers), default=1)
+    with _blas().limit(limits=1) if threads > 1 else nullcontext():
+        yield threads
 
 
 @cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()  # Finding the libraries takes longer than a small fit.
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")  # Takes longer than a small fit.

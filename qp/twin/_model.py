@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import accuracy_score
 from sklearn.utils import check_array
 
 from qp._jit import jit
 from qp._kernels import Kernel, dense
 from qp.twin._checks import Floats, check_choice, check_epsilon
+from qp.twin._threads import blas_threads, map_in_threads
 
 DISTANCES = ("functional", "perpendicular")
 RULES = ("vote", "threshold", "ovr")
@@ -21,7 +23,7 @@ _BLOCK = 2**17  # Values in a block of rows: it stays in the cache.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TwinClassifier:
+class TwinModel:
     """All that prediction needs. The constructor takes lists as well as arrays, and checks them.
 
     Attributes
@@ -59,6 +61,8 @@ class TwinClassifier:
         check_epsilon(self.epsilon)
         if (self.kernel is None) != (self.landmarks is None):
             raise ValueError("kernel and landmarks must be given together")
+        if not isinstance(self.kernel, Kernel | None):
+            raise ValueError(f"kernel must be a Kernel or None, not {self.kernel!r}")
         object.__setattr__(self, "epsilon", float(self.epsilon))
         object.__setattr__(self, "classes", np.array(self.classes))
         for name in ("weights", "intercepts", "landmarks")[: 2 if self.kernel is None else 3]:
@@ -74,6 +78,8 @@ class TwinClassifier:
         k = self.classes.size
         if self.classes.ndim != 1 or k < 2 or len(set(self.classes.tolist())) < k:
             raise ValueError("classes must list at least two labels, each once")
+        if k == 2 and self.rule != "vote":
+            raise ValueError(f"the rule {self.rule!r} needs three classes or more")
         shape = (k if self.rule == "ovr" else k * (k - 1) // 2, 2)
         if self.intercepts.shape != shape or self.weights.shape[:-1] != shape:
             raise ValueError(
@@ -86,7 +92,7 @@ class TwinClassifier:
     def __repr__(self) -> str:
         kernel = "linear" if self.kernel is None else self.kernel.name
         return (
-            f"<TwinClassifier: {len(self.classes)} classes, {self.intercepts.size} {kernel} "
+            f"<TwinModel: {len(self.classes)} classes, {self.intercepts.size} {kernel} "
             f"planes, rule {self.rule!r}, {self.distance} distance>"
         )
 
@@ -97,7 +103,7 @@ class TwinClassifier:
 
     def plane_values(self, X: Any) -> Floats:
         """f(x) of every plane, of shape (n_rows, n_problems, 2)."""
-        return np.concatenate(list(self._value_blocks(self._checked(X))))
+        return self._by_blocks(self._checked(X), lambda values: values)
 
     def decision_function(self, X: Any) -> Floats:
         """Scores of shape (n_rows, n_classes).
@@ -111,15 +117,16 @@ class TwinClassifier:
         """The class with the highest score, or the first of them, of shape (n_rows,)."""
         return self._predict(self._checked(X))
 
+    def score(self, X: Any, y: Any) -> float:
+        """Accuracy on the labelled rows."""
+        return float(accuracy_score(y, self.predict(X)))
+
     def _decision_function(self, X: Any) -> Floats:
-        scores, start = np.empty((X.shape[0], len(self.classes))), 0
-        for block in self._score_blocks(X):
-            scores[start : start + len(block)] = block
-            start += len(block)
-        return scores[:, 1].copy() if len(self.classes) == 2 else scores
+        column = 1 if len(self.classes) == 2 else slice(None)
+        return self._by_blocks(X, lambda values: self._scores(values)[:, column])
 
     def _predict(self, X: Any) -> np.ndarray:
-        return self.classes[np.concatenate([s.argmax(axis=1) for s in self._score_blocks(X)])]
+        return self.classes[self._by_blocks(X, lambda values: self._scores(values).argmax(axis=1))]
 
     def _checked(self, X: Any) -> Any:
         X = check_array(X, accept_sparse="csr", input_name="X")
@@ -127,36 +134,41 @@ class TwinClassifier:
             raise ValueError(f"X has {X.shape[1]} features, but the planes need {self.n_features}")
         return X
 
-    def _value_blocks(self, X: Any) -> Iterator[Floats]:
+    def _by_blocks(self, X: Any, finish: Callable[[Floats], np.ndarray]) -> np.ndarray:
+        """`finish` of the planes' values, which exist for only one block of rows in each thread."""
         weights = np.ascontiguousarray(self.weights.reshape(self.intercepts.size, -1).T)
-        height = max(_BLOCK // max(X.shape[1], weights.shape[1]), 16)
-        for start in range(0, X.shape[0], height):
-            rows = np.ascontiguousarray(dense(X[start : start + height]), dtype=np.float64)
-            if self.kernel is None:
-                values = rows @ weights
-            else:
-                values = self.kernel.dot(rows, self.landmarks, weights)
-            values += self.intercepts.ravel()
-            yield values.reshape(len(rows), -1, 2)
+        height = max(_BLOCK // max(X.shape[1], *weights.shape), 64)
 
-    def _score_blocks(self, X: Any) -> Iterator[Floats]:
-        norms = self._norms if self.distance == "perpendicular" else np.ones_like(self.intercepts)
+        def block(start: int) -> np.ndarray:
+            rows = np.ascontiguousarray(dense(X[start : start + height]), dtype=np.float64)
+            values = (rows if self.kernel is None else self.kernel(rows, self.landmarks)) @ weights
+            values += self.intercepts.ravel()
+            return finish(values.reshape(len(rows), -1, 2))
+
+        starts, work = range(0, X.shape[0], height), X.shape[0] * sum(weights.shape)
+        with blas_threads() as threads:
+            return np.concatenate(map_in_threads(block, starts, threads=threads, work=work))
+
+    def _scores(self, values: Floats) -> Floats:
+        distances = np.abs(values)
+        if self.distance == "perpendicular":
+            distances /= self._norms
+        lead = distances[:, :, 1] - distances[:, :, 0]  # Positive where A's plane is nearer.
+        if len(self.classes) == 2:
+            return np.column_stack([lead[:, 0], -lead[:, 0]])
+        if self.rule == "ovr":
+            return lead
         threshold = 1 - self.epsilon if self.rule == "threshold" else np.inf
-        for values in self._value_blocks(X):
-            distances = np.abs(values) / norms
-            lead = distances[:, :, 1] - distances[:, :, 0]  # Positive where A's plane is nearer.
-            if len(self.classes) == 2:
-                yield np.column_stack([lead[:, 0], -lead[:, 0]])
-            elif self.rule == "ovr":
-                yield lead
-            else:
-                yield _count_votes(values, lead, len(self.classes), threshold)
+        return _count_votes(values, lead, len(self.classes), threshold)
 
     @cached_property
     def _norms(self) -> Floats:
         """|w| of every plane, in the kernel's feature space if there is one."""
         w = self.weights.reshape(self.intercepts.size, -1)
-        image = w if self.kernel is None else self.kernel.dot(self.landmarks, self.landmarks, w.T).T
+        image = w
+        if self.kernel is not None:
+            with blas_threads():
+                image = self.kernel.dot(self.landmarks, self.landmarks, w.T).T
         return np.sqrt(np.maximum((w * image).sum(axis=1), 0)).reshape(-1, 2)
 
 
