@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -76,7 +77,11 @@ def against_gbtsvm(python: str) -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder) / "data.npz"
             np.savez(data, X=X, y=y, X_test=X_test, y_test=y_test)
-            output = subprocess.run([python, script, data], stdout=subprocess.PIPE, check=True)
+            # Its many tiny k-means runs only lose time to threads.
+            environment = os.environ | {"OMP_NUM_THREADS": "1"}
+            output = subprocess.run(
+                [python, script, data], env=environment, stdout=subprocess.PIPE, check=True
+            )
         peer = json.loads(output.stdout)
         model = GranularBallTwinSVC()
         seconds = fit_seconds(model, X, y, 5)
@@ -105,7 +110,7 @@ def main() -> None:
     if python is None:
         print("\nSkipped the gbtsvm package: give --gbtsvm-python.")
         return
-    print("\nTwo classes, against the gbtsvm package with the same parameters\n")
+    print("\nTwo classes, against the gbtsvm package on one thread, with the same parameters\n")
     header = ["Rows", "gbtsvm, s", "Ours, s", "Times as fast", "gbtsvm, %", "Ours, %"]
     print_table(header, against_gbtsvm(python))
 

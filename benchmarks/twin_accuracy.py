@@ -119,7 +119,7 @@ def print_tuned() -> None:
     def row(name: str) -> list[str]:
         cells = [f"{mean_accuracy(tuned(model), *load(name)):.1f}" for model in MODELS.values()]
         for column, published in enumerate(PUBLISHED.get(name, ())):
-            cells[column] += f" ({published:.1f})"
+            cells[column] += f" ({published:g})"
         return [name, *cells]
 
     print("Tuned, with the published figure in brackets\n")
