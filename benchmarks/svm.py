@@ -1,6 +1,7 @@
 """Kernel SVMs beside scikit-learn: `python -m benchmarks.svm [speed|small|accuracy] [--rows N]`.
 
 Two data sets: Adult (a9a), which is sparse and binary, and a dense seeded synthetic one.
+On Adult, `SVC` is fitted to both dense and sparse input, and the faster fit is the peer.
 """
 
 import argparse
@@ -58,21 +59,18 @@ def synthetic(rows: int) -> Task:
     return Task("Dense", X[:rows], y[:rows], X[20_000:], y[20_000:], 3, 1 / 30, 3)
 
 
-def faster_form(task: Task) -> Callable[[np.ndarray], Any]:
-    """Dense or sparse input, whichever `SVC` fits faster on 6000 rows."""
-    X, y = task.X[:6000], task.y[:6000]
-    forms: list[Callable[[np.ndarray], Any]] = [np.asarray, sparse.csr_matrix]
-    return min(forms, key=lambda form: timed(partial(task.svc, form(X), y))[0])
-
-
 def speed(task: Task) -> Iterator[Row]:
     def row(work: str, peer: str, theirs: float, ours: float, note: str) -> Row:
         return [task.name, work, peer, theirs, ours, f"{theirs / ours:.1f}", note]
 
-    X, y, form = task.X, task.y, faster_form(task)
-    name = "SVC, " + ("dense" if form is np.asarray else "sparse")
+    X, y = task.X, task.y
     fit_seconds, model = timed(task.ours, repeats=2)
-    seconds, svc = timed(partial(task.svc, form(X), y))
+    forms: dict[str, Callable[[np.ndarray], Any]] = {"SVC, dense": np.asarray}
+    if np.count_nonzero(X) < X.size / 2:
+        forms["SVC, sparse"] = sparse.csr_matrix
+    fits = {name: timed(partial(task.svc, form(X), y)) for name, form in forms.items()}
+    name = min(fits, key=lambda name: fits[name][0])
+    (seconds, svc), form = fits[name], forms[name]
     X_test = form(task.X_test)
     predict_seconds, values = timed(partial(svc.decision_function, X_test))
     difference = np.abs(values - model.decision_function(task.X_test)).max()
@@ -88,9 +86,7 @@ def speed(task: Task) -> Iterator[Row]:
         yield row("Base fit", "scikit-learn-intelex", seconds, fit_seconds, "dense input")
 
     kept = np.where(y == model.classes_[1], 1, -1) * model.decision_function(X) >= 0.5
-    seconds = timed(partial(task.svc, X[kept], y[kept], 1e8))[0]
-    if form is not np.asarray:
-        seconds = min(seconds, timed(partial(task.svc, form(X[kept]), y[kept], 1e8))[0])
+    seconds = min(timed(partial(task.svc, f(X[kept]), y[kept], 1e8))[0] for f in forms.values())
     step = threshold_path(model, X, y, thresholds=[0.5]).steps[0]
     note = f"{kept.sum()} rows kept; {step.vectors_after} vectors"
     yield row("Hard margin, threshold 0.5", "SVC, C = 1e8", seconds, step.seconds, note)

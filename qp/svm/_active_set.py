@@ -52,13 +52,13 @@ def polish(
 
 def pivot(state: State, K: np.ndarray, limits: Limits) -> None:
     """Solve to rounding error a problem whose whole kernel matrix is `K`."""
-    n, diagonal = len(K), state.gram.diagonal
-    shift = float(diagonal.mean()) or 1.0
+    n = len(K)
+    shift = float(state.gram.diagonal.sum()) / n or 1.0
     while state.violation() > state.precision() and not limits.reached:
         start, rank = state.free(), 0
         U, free = np.empty((n, n)), np.empty(n, dtype=np.int64)
         if len(start):
-            G = K[start][:, start] + shift
+            G = K.take(start, 0).take(start, 1) + shift
             factor, order, rank, _ = dpstrf(G.T, tol=1e-11 * shift, lower=1, overwrite_a=1)
             U[:rank, :rank], free[:rank] = factor[:rank, :rank].T, start[order[:rank] - 1]
         c, r = state.c.copy(), state.r.copy()

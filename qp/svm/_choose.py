@@ -82,7 +82,7 @@ def within_budget(
     if not fitting:
         sizes = [reducer.unchanged, *steps]
         raise ValueError(
-            f"no threshold tried meets the budget of {budget} vectors: the smallest model has "
+            f"no threshold tried meets the budget max_vectors={budget}: the smallest model has "
             f"{min(step.vectors_after for step in sizes)}"
         )
     return max(fitting, key=lambda step: (_accuracy(reducer, step), -step.vectors_after)), steps

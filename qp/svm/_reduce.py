@@ -116,8 +116,8 @@ class Reducer:
             )
         if not self.allows(threshold):
             raise ValueError(
-                f"threshold {threshold:g} leaves no row of class {self._weakest!r}: the largest "
-                f"usable threshold is D_max = {self.max_threshold:.4f}"
+                f"threshold {threshold:g} leaves no row of class {self._weakest!r}: it must be "
+                f"below D_max = {self.max_threshold:.4g}"
             )
 
     def at(self, threshold: float) -> Reduction:
@@ -125,7 +125,8 @@ class Reducer:
         self.require(threshold)
         start, kernel, method = time.perf_counter(), self.base.model.kernel, self.method
         terms, intercepts, kept, norms, least, gaps = [], [], [], [], [], []
-        for pair, f, t in zip(self._pairs, self._values, self._labels, strict=True):
+        solvers = method.solver.shared_by(len(self._pairs))
+        for pair, f, t, solve in zip(self._pairs, self._values, self._labels, solvers, strict=True):
             rows = np.flatnonzero((t * f > _ZERO) & (t * f >= threshold - self.base.tie))
             kept.append([pair.count[rows][t[rows] == side].sum() for side in (-1, 1)])
             # A flip can give both entries of a point the same label.
@@ -134,7 +135,7 @@ class Reducer:
             )
             cost, rows = method.reduced_C * np.bincount(entry, pair.count[rows]), rows[first]
             try:
-                solution = method.solver(kernel, self.training.X[points], t[rows], cost, f[rows])
+                solution = solve(kernel, self.training.X[points], t[rows], cost, f[rows])
             except NotSeparableError:
                 raise NotSeparableError(
                     f"at threshold {threshold:g} the kept rows are separated by a margin too thin "

@@ -1,9 +1,11 @@
 """One two-class SVM, by the route that suits it."""
 
+import itertools
 import math
 import time
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -18,24 +20,26 @@ from qp.svm._working_set import descend, smo
 _ONE_BLOCK = 1000  # Up to here the whole problem is one working set.
 _FEW_FREE = 700  # Beyond this, a pivot costs as much as hundreds of pairwise steps.
 MAX_FREE = 3000  # Beyond this, the exact finish would take longer than the fit.
+_MOST_FREE = 4000  # The last resort holds four matrices of this order.
 
 
 @dataclass(frozen=True)
 class Solver:
-    """How to solve: `route` is "auto" or "cvxpy", and `deadline` is on the monotonic clock."""
+    """How to solve: `route` is "auto" or "cvxpy"."""
 
     route: str = "auto"
     tol: float = 1e-3
     max_iter: int | None = None
-    deadline: float = math.inf
+    time_limit: float | None = None
 
-    @classmethod
-    def starting_now(
-        cls, route: str, tol: float, max_iter: int | None, time_limit: float | None
-    ) -> "Solver":
-        """A solver whose solves share `time_limit` seconds."""
-        deadline = math.inf if time_limit is None else time.monotonic() + time_limit
-        return cls(route, tol, None if max_iter == -1 else max_iter, deadline)
+    def shared_by(self, count: int) -> Iterator["Solver"]:
+        """Solvers for `count` solves in a row. They share the time so that none is starved."""
+        if self.time_limit is None:
+            yield from [self] * count
+            return
+        deadline = time.monotonic() + self.time_limit
+        for left in range(count, 0, -1):
+            yield replace(self, time_limit=2 * (deadline - time.monotonic()) / (left + 1))
 
     def __call__(
         self,
@@ -49,7 +53,9 @@ class Solver:
 
         `guess` holds the values of some similar classifier, which says where to look first.
         """
-        limits = Limits(self.max_iter or max(10_000_000, 1000 * len(y)), self.deadline)
+        steps = max(10_000_000, 1000 * len(y)) if self.max_iter in (None, -1) else self.max_iter
+        seconds = math.inf if self.time_limit is None else self.time_limit
+        limits = Limits(steps, time.monotonic() + seconds)
         start = None
         if self.route == "cvxpy":
             from qp.svm._statement import Statement
@@ -77,7 +83,7 @@ def warn_if_short(solution: Solution, tol: float, limits: Limits) -> None:
             f"the SVM solver stopped at the {cause} with a duality gap of {solution.gap:.3g} "
             f"(dual objective {solution.objective:.6g})",
             ConvergenceWarning,
-            stacklevel=4,
+            stacklevel=2,
         )
 
 
@@ -95,12 +101,21 @@ def _solve_large(state: State, tol: float, limits: Limits, guess: np.ndarray | N
         polish(state, limits, _FEW_FREE, guess)
         if state.violation() <= state.precision():
             return
-    rough, patience = True, _FEW_FREE
-    while not limits.reached:
+    spare = replace(state)
+    for attempt in itertools.count():
         before = state.c
-        descend(state, max(tol, state.precision()), limits, rough=rough)
+        descend(state, max(tol, state.precision()), limits, rough=attempt == 0)
         close = state.violation() <= 10 * max(tol, 1e-3)
-        polish(state, limits, MAX_FREE if close else patience)
-        if state.violation() <= max(tol, state.precision()) or np.array_equal(before, state.c):
+        polish(state, limits, MAX_FREE if close else min(MAX_FREE, _FEW_FREE << attempt))
+        if state.violation() <= max(tol, state.precision()) or limits.reached:
             return
-        rough, patience = False, min(2 * patience, MAX_FREE)
+        if not close and attempt == (0 if state.hard else 3):
+            # Pairwise steps spread over ever more rows when the optimum is very far, or there is
+            # none. Pivots alone keep no more rows free than the feature space has dimensions.
+            polish(spare, limits, _MOST_FREE)
+            if spare.violation() < state.violation():
+                state.c, state.r = spare.c, spare.r
+            if state.violation() <= max(tol, state.precision()):
+                return
+        if np.array_equal(before, state.c):
+            return

@@ -27,6 +27,7 @@ class SSCA(KernelEstimator):
     ----------
     C, kernel, gamma, degree, coef0, class_weight, solver, tol, max_iter, time_limit
         As in `KernelSVC`. Weights act on the base model, the refit and the choice of threshold.
+        The limits apply afresh to each base model and each threshold.
     threshold : float or "auto", default="auto"
         The least base margin that a row needs to be kept; 0 gives SCA. "auto" chooses it to meet
         `max_vectors` if that is given, else by `accuracy_tolerance`.
@@ -129,7 +130,7 @@ class SSCA(KernelEstimator):
     def _method(self) -> Method:
         if self.threshold != "auto" and self.max_vectors is not None:
             raise ValueError("give a threshold or max_vectors, not both")
-        solver = Solver.starting_now(self.solver, self.tol, self.max_iter, self.time_limit)
+        solver = Solver(self.solver, self.tol, self.max_iter, self.time_limit)
         refit_C = self.refit_C or (self.C if math.isfinite(self.C) else 1.0)
         return Method(self.rule, self.reduced_C, refit_C if self.refit else None, solver)
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qp._jit import jit
 from qp.svm._gram import Gram
 
 # Sums of |c_i| K_ii beyond this leave a margin fewer than three digits in double precision.
@@ -101,7 +102,7 @@ class State:
 
     def free(self) -> np.ndarray:
         """The rows strictly between their bounds."""
-        return np.flatnonzero((self.lower < self.c) & (self.c < self.upper))
+        return ((self.lower < self.c) & (self.c < self.upper)).nonzero()[0]
 
     def sides(self, r: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Residuals of the rows that can rise (others -inf) and that can fall (others +inf)."""
@@ -110,8 +111,8 @@ class State:
 
     def violation(self) -> float:
         """The largest breach of the optimality conditions, in units of margin: LIBSVM's measure."""
-        rising, falling = self.sides()
-        return max(0.0, float(rising.max() - falling.min()))
+        top, bottom = _extremes(self.c, self.r, self.lower, self.upper)
+        return max(0.0, top - bottom)
 
     def mass(self) -> float:
         """The size of the terms that cancel in a residual."""
@@ -123,9 +124,8 @@ class State:
 
     def solution(self, y: np.ndarray, steps: int) -> Solution:
         """Read off the intercept, the norm and the duality gap."""
-        rising, falling = self.sides()
-        top, bottom, free = rising.max(), falling.min(), self.free()
-        b = float(self.r[free].mean() if len(free) else (top + bottom) / 2)
+        (top, bottom), free = _extremes(self.c, self.r, self.lower, self.upper), self.free()
+        b = float(self.r[free].sum() / len(free) if len(free) else (top + bottom) / 2)
         alpha, excess = self.c * y, y * (b - self.r)  # excess = margin - 1
         squared_norm = max(0.0, float(self.c @ (y - self.r)))
         objective = squared_norm / 2 - float(alpha.sum())
@@ -144,6 +144,20 @@ class State:
             violation=max(float(top - bottom), 1e-16 * self.mass()),  # What rounding can hide.
             steps=steps,
         )
+
+
+@jit
+def _extremes(
+    c: np.ndarray, r: np.ndarray, lower: np.ndarray, upper: np.ndarray
+) -> tuple[float, float]:
+    """The largest residual of a row that can rise, and the least of one that can fall."""
+    top, bottom = -np.inf, np.inf
+    for i in range(len(c)):
+        if c[i] < upper[i]:
+            top = max(top, r[i])
+        if c[i] > lower[i]:
+            bottom = min(bottom, r[i])
+    return top, bottom
 
 
 def worst(rising: np.ndarray, falling: np.ndarray, kept: np.ndarray, count: int) -> np.ndarray:

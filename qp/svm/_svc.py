@@ -24,15 +24,15 @@ def fit_pairs(
 ) -> tuple[KernelModel, np.ndarray, list[Solution]]:
     """An SVM for each pair of classes: the model, the points it uses, and the solutions."""
     terms, solutions = [], []
-    k = len(training.classes)
-    for number, pair in enumerate(training.pairs(), 1):
+    count = math.comb(len(training.classes), 2)
+    for pair, solve in zip(training.pairs(), solver.shared_by(count), strict=True):
         if math.isinf(C) and len(np.unique(pair.points)) < len(pair.points):
             raise NotSeparableError(
                 "the classes cannot be separated, as equal rows have different labels: "
                 "use a finite C"
             )
-        _log.info("SVM %d of %d: %d distinct rows", number, k * (k - 1) // 2, len(pair.y))
-        solution = solver(kernel, training.X[pair.points], pair.y, C * pair.weight)
+        _log.info("SVM %d of %d: %d distinct rows", len(terms) + 1, count, len(pair.y))
+        solution = solve(kernel, training.X[pair.points], pair.y, C * pair.weight)
         terms.append((pair.points, solution.coef))
         solutions.append(solution)
     return *training.model(kernel, terms, [each.intercept for each in solutions]), solutions
@@ -101,7 +101,7 @@ class KernelSVC(KernelEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to rows of shape (n_rows, n_features), dense or sparse, and their labels."""
         data, kernel = self._prepare(X, y, sample_weight)
-        solver = Solver.starting_now(self.solver, self.tol, self.max_iter, self.time_limit)
+        solver = Solver(self.solver, self.tol, self.max_iter, self.time_limit)
         training = data.merged()
         self.model_, used, solutions = fit_pairs(training, kernel, self.C, solver)
         self.support_ = training.first_rows[used]
