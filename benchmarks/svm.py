@@ -106,10 +106,14 @@ def speed(task: Task) -> Iterator[Row]:
 
 def small_fits() -> Iterator[Row]:
     ripley = np.loadtxt(reference_file("data/ripley-train.csv"), delimiter=",", skiprows=1)
-    cancer, digits = datasets.load_breast_cancer(), datasets.load_digits()
+    iris, cancer, digits = (
+        datasets.load_iris(),
+        datasets.load_breast_cancer(),
+        datasets.load_digits(),
+    )
     cases: list[tuple[str, np.ndarray, np.ndarray, dict[str, Any]]] = [
         ("Ripley", ripley[:, :2], ripley[:, 2], {"C": 100, "gamma": 1}),
-        ("Iris", *datasets.load_iris(return_X_y=True), {}),
+        ("Iris", iris.data, iris.target, {}),
         ("Breast cancer", scale(cancer.data), cancer.target, {}),
         ("Breast cancer, linear", scale(cancer.data), cancer.target, {"kernel": "linear"}),
         ("Digits", digits.data[:500], digits.target[:500], {}),

@@ -23,7 +23,8 @@ def fit_pairs(
     training: Training, kernel: Kernel, C: float, solver: Solver
 ) -> tuple[KernelModel, np.ndarray, list[Solution]]:
     """An SVM for each pair of classes: the model, the points it uses, and the solutions."""
-    terms, solutions = [], []
+    terms: list[tuple[np.ndarray, np.ndarray]] = []
+    solutions = []
     count = math.comb(len(training.classes), 2)
     for pair, solve in zip(training.pairs(), solver.shared_by(count), strict=True):
         if math.isinf(C) and len(np.unique(pair.points)) < len(pair.points):

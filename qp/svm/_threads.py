@@ -33,7 +33,8 @@ def blas_threads() -> Iterator[int]:
     counts = {}
     try:
         counts = {library: library.num_threads for library in _blas()}
-        _mine.threads = min(counts.values(), default=1)
+        # Some solvers bring a BLAS of their own that is built for one thread.
+        _mine.threads = max(counts.values(), default=1)
         for library in counts:
             library.set_num_threads(1)
         yield _mine.threads

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from qp.svm import KernelSVC, NotSeparableError, SVMDual, _solve
 from qp.svm._gram import Gram
+from qp.svm._threads import blas_threads
 
 pytestmark = pytest.mark.filterwarnings("error")
 KERNELS = [
@@ -202,6 +203,8 @@ def test_threads_change_nothing_and_are_given_back(noisy):
         alone = KernelSVC().fit(X, y).decision_function(X)
     with threadpool_limits(2), ThreadPoolExecutor(2) as pool:
         before = threadpool_info()
+        with blas_threads() as threads:
+            assert threads == 2
         for values in pool.map(lambda _: KernelSVC().fit(X, y).decision_function(X), range(2)):
             assert values == pytest.approx(alone, abs=1e-7)
         assert threadpool_info() == before

@@ -84,8 +84,8 @@ def test_the_guarantees(noisy, seed, kernel, rule, C):
 def test_above_the_largest_threshold(ripley):
     with pytest.raises(ValueError, match=r"no row of class .*D_max = 3\.43$"):
         SSCA(100, gamma=1, threshold=3.5).fit(ripley.X, ripley.y)
-    model = SSCA(100, gamma=1, thresholds=[1, 3.4, 3.5], cv=None).fit(ripley.X, ripley.y)
-    assert [step.threshold for step in model.path_.steps] == [1, 3.4]
+    model = SSCA(100, gamma=1, thresholds=[0, 3.4, 3.5], cv=None).fit(ripley.X, ripley.y)
+    assert [step.threshold for step in model.path_.steps] == [0, 3.4]
 
 
 @pytest.mark.parametrize("rule", ["remove", "flip"])
@@ -179,7 +179,7 @@ def test_budgets(ripley):
         assert len(fit(budget).support_vectors_) <= budget
     assert fit(7).threshold_ == 0  # Found although 0.3 and 0.9 both need 8.
     assert (fit(77).threshold_, len(fit(77).support_vectors_)) == (None, 77)
-    with pytest.raises(ValueError, match="max_vectors=1: the smallest model has [23]"):
+    with pytest.raises(ValueError, match=r"max_vectors=1: the smallest model has [23]"):
         fit(1)
 
 
