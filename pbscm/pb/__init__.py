@@ -1,16 +1,24 @@
 """State a pseudo-Boolean problem once, in sparse arrays, for any writer or solver."""
 
 from pbscm.pb._expression import Constraint, Expression, clause, implies
+from pbscm.pb._instance import Instance
+from pbscm.pb._mip_writer import write_mip
 from pbscm.pb._model import Evaluation, Model, Violation
 from pbscm.pb._opb_writer import write_opb
+from pbscm.pb._read import read
+from pbscm.pb._wcnf_writer import write_wcnf
 
 __all__ = [
     "Constraint",
     "Evaluation",
     "Expression",
+    "Instance",
     "Model",
     "Violation",
     "clause",
     "implies",
+    "read",
+    "write_mip",
     "write_opb",
+    "write_wcnf",
 ]

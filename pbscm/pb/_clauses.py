@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import combinations, product
 
+from pbscm.pb._expression import Constraint
 from pbscm.pb._model import Model, listed_rows, objective_terms
 
 
@@ -28,19 +29,21 @@ class ClauseEncoder:
     def hard(self) -> Iterator[list[int]]:
         """The clauses of every constraint. A row that cannot hold gives the empty clause."""
         for group in self._model.groups.values():
-            for variables, coefficients, bound, equal, is_clause in listed_rows(group):
-                signed = zip(variables, coefficients, strict=True)
-                literals = [v + 1 if c > 0 else -(v + 1) for v, c in signed]
-                if is_clause:
-                    yield literals
-                    continue
-                weights = [abs(c) for c in coefficients]
-                degree = bound - sum(c for c in coefficients if c < 0)
-                yield from self._at_least(literals, weights, degree)
-                if equal:
-                    yield from self._at_least(
-                        [-x for x in literals], weights, sum(weights) - degree
-                    )
+            yield from self.encode(group)
+
+    def encode(self, rows: Constraint) -> Iterator[list[int]]:
+        """The clauses of some of the model's rows."""
+        for variables, coefficients, bound, equal, is_clause in listed_rows(rows):
+            signed = zip(variables, coefficients, strict=True)
+            literals = [v + 1 if c > 0 else -(v + 1) for v, c in signed]
+            if is_clause:
+                yield literals
+                continue
+            weights = [abs(c) for c in coefficients]
+            degree = bound - sum(c for c in coefficients if c < 0)
+            yield from self._at_least(literals, weights, degree)
+            if equal:
+                yield from self._at_least([-x for x in literals], weights, sum(weights) - degree)
 
     def _at_least(self, literals: list[int], weights: list[int], degree: int) -> list[list[int]]:
         """Clauses for: the true literals weigh at least `degree`."""

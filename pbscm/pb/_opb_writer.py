@@ -1,6 +1,6 @@
 """Writing OPB in the strict form that every solver reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -40,19 +40,24 @@ def write_opb(
 
     with writing(path) as stream:
         stream.write(f"{header}\n* pbscm-opb {FORMAT_VERSION}\n".encode())
-        for comment in comments:
-            stream.write(comment_line("* note:", comment))
-        for name, numbers in model.variables.items():
-            if numbers:
-                stream.write(comment_line(f"* variables x{numbers[0] + 1}..x{numbers.stop}:", name))
-        if constant:
-            stream.write(f"* objective constant: {constant}\n".encode())
+        stream.writelines(preamble("*", model, comments, constant))
         if weights.size:
             terms = zip(weights.tolist(), variables.tolist(), strict=True)
             stream.write(f"min: {''.join(f'{w:+d} x{v + 1} ' for w, v in terms)};\n".encode())
         for name, rows in groups.items():
             stream.write(comment_line("* group:", name))
             stream.writelines(opb_lines(rows.matrix, rows.bound, rows.equal))
+
+
+def preamble(mark: str, model: Model, comments: Iterable[str], constant: int) -> Iterator[bytes]:
+    """The comments that hold what the format has no place for. `mark` starts each."""
+    for comment in comments:
+        yield comment_line(f"{mark} note:", comment)
+    for name, numbers in model.variables.items():
+        if numbers:
+            yield comment_line(f"{mark} variables x{numbers[0] + 1}..x{numbers.stop}:", name)
+    if constant:
+        yield f"{mark} objective constant: {constant}\n".encode()
 
 
 def comment_line(prefix: str, text: str) -> bytes:

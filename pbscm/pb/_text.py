@@ -22,6 +22,14 @@ def opb_lines(
         yield _format_opb(starts, columns, matrix.data, bound[rows], equal[rows]).tobytes()
 
 
+def clause_lines(matrix: sparse.csr_array, prefix: bytes) -> Iterator[bytes]:
+    """Rows that are clauses as `h 1 -4 0`, if `prefix` is `h `, in pieces of whole lines."""
+    columns = matrix.indices.astype(np.int32, copy=False)
+    for _, starts in pieces(matrix):
+        opening = np.frombuffer(prefix, np.uint8)
+        yield _format_clauses(starts, columns, matrix.data, opening).tobytes()
+
+
 def pieces(matrix: sparse.csr_array) -> Iterator[tuple[slice, NDArray[np.int64]]]:
     """Runs of rows with about a million terms: the rows, and where each starts and ends."""
     starts, first = matrix.indptr.astype(np.int64), 0
@@ -72,5 +80,25 @@ def _format_opb(
         text[at], text[at + 1] = _EQUALS, _SPACE
         at = put_integer(text, at + 2, bound[row])
         text[at], text[at + 1] = _SEMICOLON, _NEWLINE
+        at += 2
+    return text[:at]
+
+
+@jit
+def _format_clauses(
+    starts: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    data: NDArray[np.int64],
+    prefix: NDArray[np.uint8],
+) -> NDArray[np.uint8]:
+    text = np.empty(12 * (starts[-1] - starts[0]) + (len(prefix) + 2) * len(starts), np.uint8)
+    at = 0
+    for row in range(len(starts) - 1):
+        for byte in prefix:
+            text[at] = byte
+            at += 1
+        for term in range(starts[row], starts[row + 1]):
+            at = put_integer(text, at, data[term] * (columns[term] + 1))
+        text[at], text[at + 1] = _ZERO, _NEWLINE
         at += 2
     return text[:at]

@@ -65,6 +65,9 @@ class Reporter(Protocol):
     def infeasible(self) -> None:
         """The solver finished a proof that there is no solution."""
 
+    def refuted(self, reason: str) -> None:
+        """The solver said something that cannot be true, so none of its claims is kept."""
+
     def stopped(self, stop: Stop, message: str = "") -> None:
         """The run ends early. The first reason given is kept."""
 

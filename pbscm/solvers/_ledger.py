@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pbscm.pb import Model
+from pbscm.pb import Model, Violation
 from pbscm.solvers._adapter import Settings
 from pbscm.solvers._result import Bounds, Result, Status, Stop
 
@@ -24,9 +24,10 @@ class Ledger:
         settings: Settings,
         on_bounds: Callable[[Bounds], None] | None = None,
         known_value: int | None = None,
+        describe: Callable[[Violation], str] = str,
     ) -> None:
         self._model, self._settings, self._on_bounds = model, settings, on_bounds
-        self._known_value = known_value
+        self._known_value, self._describe = known_value, describe
         self._assignment: NDArray[np.bool_] | None = None
         self._objective: int | None = None
         self._last_objective: int | None = None
@@ -46,11 +47,11 @@ class Ledger:
     def solution(self, assignment: ArrayLike, objective: int | None = None) -> None:
         evaluation = self._model.evaluate(assignment)
         if not evaluation.feasible:
-            self._refute(f"its assignment violates {evaluation.violations[0]}")
+            self.refuted(f"its assignment violates {self._describe(evaluation.violations[0])}")
             return
         value = self._last_objective = evaluation.objective
         if objective not in (None, value):
-            self._refute(f"it stated the objective {objective}, but its assignment has {value}")
+            self.refuted(f"it stated the objective {objective}, but its assignment has {value}")
         if self._objective is None or value < self._objective:
             self._assignment, self._objective = np.array(assignment, bool), value
             self._assignment.flags.writeable = False
@@ -73,6 +74,9 @@ class Ledger:
 
     def infeasible(self) -> None:
         self._conclude(Status.INFEASIBLE)
+
+    def refuted(self, reason: str) -> None:
+        self._refutation = self._refutation or reason
 
     def stopped(self, stop: Stop, message: str = "") -> None:
         if self._stop is None:
@@ -112,10 +116,10 @@ class Ledger:
     def _status(self) -> Status:
         values = [v for v in (self._objective, self._known_value) if v is not None]
         if values and self._claim is Status.INFEASIBLE:
-            self._refute(f"it claimed infeasibility, but a solution of value {min(values)} exists")
+            self.refuted(f"it claimed infeasibility, but a solution of value {min(values)} exists")
         if values and self._lower is not None and self._lower > min(values):
             what = "an optimum" if self._claim is Status.OPTIMAL else "a lower bound"
-            self._refute(
+            self.refuted(
                 f"it claimed {what} of {self._lower}, but a solution of value {min(values)} exists"
             )
         if self._refutation:
@@ -128,11 +132,8 @@ class Ledger:
 
     def _conclude(self, claim: Status) -> None:
         if self._claim not in (None, claim):
-            self._refute("it claimed both an optimum and infeasibility")
+            self.refuted("it claimed both an optimum and infeasibility")
         self._claim = claim
-
-    def _refute(self, reason: str) -> None:
-        self._refutation = self._refutation or reason
 
     def _note_bounds(self) -> None:
         bounds = Bounds(self._settings.elapsed(), self._lower, self._upper)

@@ -3,18 +3,25 @@
 import contextlib
 import fcntl
 import os
+import shutil
 import signal
 import subprocess
-from collections.abc import Sequence
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import psutil
+
+_JANITOR = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 
 class ProcessGroup:
     """A command in a session of its own, so that Ctrl-C reaches it only through us."""
 
     def __init__(self, command: Sequence[str], pass_fds: Sequence[int] = (), **popen: Any) -> None:
+        self._descendants: set[psutil.Process] = set()
         watched, self._lifeline = os.pipe()
         try:
             self.process = subprocess.Popen(
@@ -36,8 +43,11 @@ class ProcessGroup:
         total = 0
         with contextlib.suppress(psutil.Error):
             leader = psutil.Process(self.process.pid)
-            for member in (leader, *leader.children(recursive=True)):
-                total += member.memory_info().rss
+            self._descendants.update(leader.children(recursive=True))
+            self._descendants = {known for known in self._descendants if known.is_running()}
+            for member in (leader, *self._descendants):
+                with contextlib.suppress(psutil.Error):
+                    total += member.memory_info().rss
         return total
 
     def send(self, signal_number: int) -> None:
@@ -47,5 +57,28 @@ class ProcessGroup:
     def kill(self) -> int:
         """End the whole group, and return the exit status of its leader. Call it once."""
         self.send(signal.SIGKILL)
+        for known in self._descendants:  # Some may have left the group.
+            with contextlib.suppress(psutil.Error):
+                known.kill()
         os.close(self._lifeline)
         return self.process.wait()
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that goes even if we are killed: a janitor waits for our pipe to close."""
+    folder = Path(tempfile.mkdtemp(prefix="pbscm-")).absolute()
+    try:
+        with subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _JANITOR, folder],
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+        ) as janitor:
+            try:
+                yield folder
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+                janitor.kill()
+                janitor.wait()
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,61 @@
+"""A model together with the conventions of the file that states it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pbscm.pb._expression import Constraint
+from pbscm.pb._model import Model, Violation
+
+Format = Literal["opb", "wcnf"]
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """What `read` returns.
+
+    Attributes
+    ----------
+    model : always a minimisation. Its first variables are the file's, in order. After them comes
+        one for each soft clause of several literals, which is true if the clause is given up.
+    n_variables : how many variables the file has.
+    maximize : whether the file says `max:`. The model's objective is then the negative.
+    offset : the part of the objective's constant that is in a comment, where solvers miss it.
+    sha256 : of the file's uncompressed bytes.
+    """
+
+    model: Model
+    format: Format
+    n_variables: int
+    maximize: bool = False
+    offset: int = 0
+    sha256: str = ""
+    _names: Sequence[str] | None = field(default=None, repr=False)
+    _lines: Mapping[str, NDArray[np.intp]] = field(default_factory=dict, repr=False)
+    _soft: Constraint | None = field(default=None, repr=False)
+
+    def names(self) -> list[str]:
+        """What the file calls its variables."""
+        if self._names is not None:
+            return list(self._names)
+        prefix = "x" if self.format == "opb" else ""
+        return [f"{prefix}{i + 1}" for i in range(self.n_variables)]
+
+    def complete(self, values: ArrayLike) -> NDArray[np.bool_]:
+        """The model's assignment for values of the file's variables. It pays for no clause met."""
+        assignment = np.zeros(self.model.n_variables, bool)
+        shared = min(self.n_variables, len(assignment))
+        assignment[:shared] = np.asarray(values)[:shared]
+        if self._soft is not None:
+            assignment[shared:] = ~self._soft.holds(assignment)
+        return assignment
+
+    def describe(self, violation: Violation) -> str:
+        """The violated constraint in words, with its line in the file."""
+        if violation.group not in self._lines:
+            return str(violation)
+        line = self._lines[violation.group][violation.rows[0]]
+        return f"the constraint on line {line} ({violation})"

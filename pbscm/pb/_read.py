@@ -1,0 +1,31 @@
+"""From a file to an instance."""
+
+import re
+
+from pbscm._files import StrPath, plain_name
+from pbscm.errors import InputError
+from pbscm.pb._instance import Instance
+from pbscm.pb._opb_reader import read_opb
+from pbscm.pb._source import Source
+from pbscm.pb._wcnf_reader import read_wcnf
+
+_LOOKS_LIKE_WCNF = re.compile(rb"\s*+(?:[cph]\s|\d++[-\d \t]*+\n)")
+
+
+def read(path: StrPath) -> Instance:
+    """Read a linear OPB or a WCNF file, which may be compressed as `.gz`, `.xz` or `.bz2`.
+
+    The suffix tells the format; under any other suffix, the first line does.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read exactly. The message names the line.
+    """
+    suffix = plain_name(path).suffix.lower()
+    if suffix in (".lp", ".mps"):
+        raise InputError(f"{path}: LP and MPS are written but not read; export OPB or WCNF")
+    source = Source(path)
+    if suffix == ".wcnf" or (suffix != ".opb" and _LOOKS_LIKE_WCNF.match(source.data)):
+        return read_wcnf(source)
+    return read_opb(source)

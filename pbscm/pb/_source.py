@@ -1,0 +1,162 @@
+"""What the two readers share: the text and its lines, our own comments, and building the model."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from pbscm._files import StrPath, reading
+from pbscm.errors import InputError, TooLargeError
+from pbscm.pb._expression import MAX_COEFFICIENT, MAX_CONSTANT, Constraint, Expression
+from pbscm.pb._model import MAX_VARIABLES, Model
+from pbscm.pb._opb_writer import FORMAT_VERSION
+
+MAX_BYTES = 1_500_000_000
+"""Uncompressed. That is over 100 million terms, and reading takes a few times as much memory."""
+TOO_LARGE = f"a coefficient is above the limit of {MAX_COEFFICIENT:,}"
+TOO_MANY = f"there are more variables than the limit of {MAX_VARIABLES:,}"
+
+_NOTE = (
+    rb" (?:pbscm-(?:opb|wcnf) (?P<version>\d{1,9})|group: (?P<group>.*)"
+    rb"|variables x(?P<first>\d{1,9})\.\.x(?P<last>\d{1,9}): (?P<block>.*)"
+    rb"|objective constant: (?P<constant>-?\d{1,18}))(?=\n)"
+)
+
+
+@dataclass
+class Notes:
+    """What our writers keep in comments. Places are offsets in the text."""
+
+    constant: int = 0
+    n_variables: int = 0
+    blocks: dict[str, int] = field(default_factory=dict)
+    groups: list[tuple[str, int]] = field(default_factory=list)
+
+
+class Source:
+    """The uncompressed text of an instance, with LF line ends."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = path
+        data = bytearray()
+        with reading(path) as stream:
+            while piece := stream.read(1 << 22):
+                data += piece
+                if len(data) > MAX_BYTES:
+                    raise TooLargeError(f"{path} holds more than the limit of {MAX_BYTES:,} bytes")
+        self.sha256 = hashlib.sha256(data).hexdigest()
+        if data.startswith(codecs.BOM_UTF8):
+            del data[: len(codecs.BOM_UTF8)]
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data += b"\n"  # The scanners rely on it to end every token.
+        self.data = data
+        self.text = np.frombuffer(data, np.uint8)
+
+    def lines(self, places: ArrayLike) -> NDArray[np.intp]:
+        return np.searchsorted(np.flatnonzero(self.text == ord("\n")), places) + 1
+
+    def error(self, place: int, problem: str, *, quote: bool = False) -> InputError:
+        if quote:
+            words = bytes(self.data[place : place + 30]).split(b"\n")[0]
+            problem += f", at {repr(words)[1:]}"
+        line = self.data.count(b"\n", 0, place) + 1
+        return InputError(f"{self.path}, line {line}: {problem}")
+
+    def check_count(self, place: int, declared: int, found: int, what: str) -> None:
+        if found < declared:
+            raise self.error(
+                place,
+                f"the header declares {declared:,} {what}, but there are {found:,}; "
+                "if the file is not cut short, correct the header",
+            )
+
+    def notes(self, mark: bytes) -> Notes:
+        """Read the comments that start with `mark`, if the file is one of ours."""
+        notes, ours = Notes(), False
+        for note in re.finditer(re.escape(b"\n" + mark) + _NOTE, self.data):
+            place = note.start() + 1
+            if note["version"]:
+                ours = True
+                if int(note["version"]) > FORMAT_VERSION:
+                    raise self.error(place, "a newer pbscm wrote this file; upgrade to read it")
+            elif not ours:
+                continue
+            elif note["constant"]:
+                notes.constant = int(note["constant"])
+            elif note["group"] is not None:
+                notes.groups.append((self._unescaped(note["group"], place), place))
+            else:
+                name, size = (
+                    self._unescaped(note["block"], place),
+                    int(note["last"]) - notes.n_variables,
+                )
+                if int(note["first"]) != notes.n_variables + 1 or size < 1 or name in notes.blocks:
+                    raise self.error(place, "this list of variables is damaged")
+                notes.blocks[name] = size
+                notes.n_variables += size
+                if notes.n_variables > MAX_VARIABLES:
+                    raise self.error(place, TOO_MANY)
+        return notes
+
+    def merged(self, matrix: sparse.csr_array, places: NDArray[np.int64]) -> sparse.csr_array:
+        """Add up, in place, the terms of a variable that a row names twice."""
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        large = (matrix.data > MAX_COEFFICIENT) | (matrix.data < -MAX_COEFFICIENT)
+        if large.any():
+            row = np.searchsorted(matrix.indptr, large.argmax(), "right") - 1
+            raise self.error(places[row], f"once equal variables are added up, {TOO_LARGE}")
+        return matrix
+
+    def minimize(self, model: Model, row: sparse.csr_array, constant: int, place: int) -> None:
+        if abs(constant) > MAX_CONSTANT:
+            raise self.error(place, f"the objective's constant is above {MAX_CONSTANT:,}")
+        model.minimize(Expression(row, np.array(constant, np.int64)))
+
+    def add_rows(
+        self, model: Model, rows: Constraint, places: NDArray[np.int64], notes: Notes, name: str
+    ) -> dict[str, NDArray[np.intp]]:
+        """Add rows to the groups that the notes give, or else to `name`. Return their lines."""
+        names = [name, *(group for group, _ in notes.groups)]
+        cuts = [0, *np.searchsorted(places, [place for _, place in notes.groups]), len(rows)]
+        spans: dict[str, list[slice]] = {}
+        for number, (group, (first, last)) in enumerate(zip(names, pairwise(cuts), strict=True)):
+            if number or last:
+                spans.setdefault(group, []).append(slice(first, last))
+        lines = self.lines(places)
+        for group, parts in spans.items():
+            model.add(group, *(rows if len(names) == 1 else rows.take(part) for part in parts))
+        return {group: np.concatenate([lines[p] for p in parts]) for group, parts in spans.items()}
+
+    def _unescaped(self, text: bytes, place: int) -> str:
+        if not re.fullmatch(rb"(?:[ -\[\]-~]|\\[\\nrtxuU])*+", text):
+            raise self.error(place, "this name is damaged")
+        try:
+            return text.decode("unicode_escape")
+        except UnicodeDecodeError:
+            raise self.error(place, "this name is damaged") from None
+
+
+def declare(n_variables: int, notes: Notes, names: Sequence[str] | None = None) -> Model:
+    """A model of at least `n_variables`, in the arrays that the notes give."""
+    model = Model()
+    if names is None:
+        for name, size in notes.blocks.items():
+            model.booleans(name, size)
+    if (rest := n_variables - model.n_variables) > 0:
+        model.booleans(unused_name(model, "auxiliary" if notes.blocks else "x"), rest, names=names)
+    return model
+
+
+def unused_name(model: Model, name: str) -> str:
+    taken = {*model.variables, *model.groups}
+    while name in taken:
+        name += "'"
+    return name

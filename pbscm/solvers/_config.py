@@ -1,0 +1,76 @@
+"""Solvers that the user has named in a file.
+
+The file holds commands that we run, so it is never taken from the current folder unasked.
+"""
+
+import os
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from pbscm._files import reading
+from pbscm.errors import InputError
+from pbscm.solvers._template import Template
+
+VARIABLE = "PBSCM_SOLVER_CONFIG"
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    command: str
+    summary: str = ""
+    grace: float = Field(Template.grace, ge=0, le=600)
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Literal[1] = 1
+    solvers: dict[Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")], _Entry] = {}
+
+
+def config_path() -> Path:
+    """The file that the environment names, or else the user's own, which need not exist."""
+    if named := os.environ.get(VARIABLE):
+        return Path(named).absolute()
+    base = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+    return (base if base.is_absolute() else Path.home() / ".config") / "pbscm" / "solvers.toml"
+
+
+def configured(taken: Collection[str]) -> dict[str, Template]:
+    """The solvers of the configuration file, by lower-case name. None may have a `taken` one."""
+    path = config_path()
+    if not os.environ.get(VARIABLE) and not os.access(path, os.F_OK):
+        return {}
+    table: dict[str, Template] = {}
+    for spelling, entry in _read(path).solvers.items():
+        name = spelling.lower()
+        if name in taken or name in table:
+            raise InputError(f"{path}: the name {name} is taken; choose another")
+        try:
+            table[name] = adapter = Template(entry.command, name, path.parent)
+        except InputError as error:
+            raise InputError(f"{path}: {name}: {error}") from None
+        adapter.summary, adapter.grace = entry.summary or entry.command, entry.grace
+    return table
+
+
+def _read(path: Path) -> _File:
+    with reading(path) as stream:
+        text = stream.read()
+    try:
+        fields = tomllib.loads(text.decode("utf-8-sig"))
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path} is not TOML: {error}") from None
+    if isinstance(version := fields.get("version"), int) and version > 1:
+        raise InputError(f"{path} has version {version}; upgrade pbscm to read it")
+    try:
+        return _File.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise InputError(f"{path}: {where}: {problem['msg'].lower()}") from None

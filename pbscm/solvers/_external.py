@@ -1,0 +1,107 @@
+"""Solvers that are programs: write the model, run the command under our limits, read its output."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pbscm.errors import InputError
+from pbscm.pb import Instance, Model, write_opb, write_wcnf
+from pbscm.pb._clauses import ClauseEncoder
+from pbscm.pb._instance import Format
+from pbscm.solvers._adapter import Adapter, Reporter, Settings
+from pbscm.solvers._process import scratch_folder
+from pbscm.solvers._result import Stop
+from pbscm.solvers._supervisor import Ending, supervise
+from pbscm.solvers._transcript import CompetitionTranscript, Transcript, Verdict
+
+Dialect = Literal["opb", "opb2024", "wcnf", "wcnf2022"]
+
+
+class ProgramAdapter(Adapter):
+    """An adapter for a program that prints `s`, `o` and `v` lines. Implement `command`."""
+
+    dialect: Dialect = "opb"
+    """The kind of file that the program reads."""
+    grace: float = 1.0
+    """Seconds between SIGTERM and SIGKILL, in which to print the best solution."""
+    _transcript: type[Transcript] = CompetitionTranscript
+    _runs_in_scratch_folder = True
+
+    @abstractmethod
+    def command(self, instance: Path, settings: Settings) -> list[str]:
+        """The program and its arguments. It may keep files in the folder of `instance`."""
+
+    def run(self, model: Model, settings: Settings, report: Reporter) -> None:
+        with scratch_folder() as folder:
+            path = folder / ("instance.opb" if self.dialect.startswith("opb") else "instance.wcnf")
+            transcript = self._transcript(self._write(model, path), report)
+            command = self.command(path, settings)
+            report.built()
+            if not settings.remaining():
+                report.stopped(Stop.TIME_LIMIT)
+                return
+            try:
+                ending = supervise(
+                    command,
+                    transcript,
+                    settings,
+                    report,
+                    grace=self.grace,
+                    scratch=folder,
+                    cwd=folder if self._runs_in_scratch_folder else None,
+                )
+            except OSError as error:
+                raise InputError(f"cannot run {command[0]}: {error.strerror}") from error
+        transcript.close(sound=ending.stop is not None or ending.signal is None)
+        report.stopped(*_explain(ending, transcript, settings))
+
+    def _write(self, model: Model, path: Path) -> Instance:
+        if self.dialect.startswith("opb"):
+            write_opb(model, path, header_2024=self.dialect == "opb2024")
+            return as_written(model, "opb", model.n_variables)
+        n_variables = write_wcnf(model, path, form_2022=self.dialect == "wcnf2022")
+        return as_written(model, "wcnf", n_variables)
+
+
+def option_words(dashes: str, options: Mapping[str, Any]) -> list[str]:
+    """`--name=value` for each option, or `--name` alone if its value is True."""
+    return [
+        f"{dashes}{name}"
+        if value is True
+        else f"{dashes}{name}={'no' if value is False else value}"
+        for name, value in options.items()
+    ]
+
+
+def as_written(model: Model, format: Format, n_variables: int) -> Instance:
+    """`model` as a solver sees it in a file of ours."""
+    offset = int(model.objective.constant) if format == "opb" else ClauseEncoder(model).offset
+    return Instance(model, format, max(n_variables, 1), offset=offset)
+
+
+def _explain(ending: Ending, transcript: Transcript, settings: Settings) -> tuple[Stop, str]:
+    """Why the run ended. Solvers' exit codes mean all sorts of things, so the verdict decides."""
+    if ending.stop is Stop.OUT_OF_MEMORY:
+        return ending.stop, "it went over the memory limit"
+    if ending.stop:
+        killed = "it did not stop on SIGTERM, and was killed" if ending.killed else ""
+        return ending.stop, "; ".join(filter(None, [killed, transcript.problem]))
+    if ending.signal == "SIGKILL":
+        return Stop.OUT_OF_MEMORY, "it was killed, most likely for lack of memory"
+    if ending.signal:
+        return Stop.CRASHED, f"it died of {ending.signal}{ending.last_words}"
+    if transcript.problem:
+        return Stop.CRASHED, transcript.problem
+    if transcript.verdict is Verdict.UNSUPPORTED:
+        return Stop.CRASHED, "it does not support this instance"
+    if transcript.verdict in (Verdict.OPTIMUM, Verdict.UNSATISFIABLE):
+        return Stop.FINISHED, ""
+    # A solver that is told the limit keeps it by a clock of its own, in whole seconds.
+    if settings.remaining() < min(1.0, settings.time_limit / 2):
+        return Stop.TIME_LIMIT, ""
+    if transcript.verdict is None:
+        return Stop.CRASHED, f"it exited with {ending.code} and no verdict{ending.last_words}"
+    if transcript.verdict is Verdict.UNKNOWN and ending.code and ending.complained:
+        return Stop.CRASHED, f"it gave up and exited with {ending.code}{ending.last_words}"
+    return Stop.FINISHED, ""

@@ -1,0 +1,192 @@
+"""A solver's output, read as it arrives. The same code reads it from a file."""
+
+import re
+from abc import ABC, abstractmethod
+from enum import Enum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pbscm.pb import Instance
+from pbscm.solvers._adapter import Reporter
+from pbscm.solvers._values import IncompleteError, MalformedError, ValueReader, quoted
+
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,16}m")
+_VALUE = re.compile(rb"([-+]?\d{1,30})(?:\.0*)?(?:\s|$)")
+_FOUND = re.compile(rb"Found solution: (-?\d{1,30})$")
+_CLASP_BOUND = re.compile(rb"(?:Bounds|Progression) *: \[ *(-?\d{1,30});")
+
+
+class Verdict(Enum):
+    """What the solver says in the end."""
+
+    OPTIMUM = auto()
+    SATISFIABLE = auto()
+    UNSATISFIABLE = auto()
+    UNKNOWN = auto()
+    UNSUPPORTED = auto()
+
+
+_VERDICTS = {verdict.name.encode(): verdict for verdict in Verdict} | {
+    b"OPTIMUM FOUND": Verdict.OPTIMUM
+}
+
+
+class Transcript(ABC):
+    """Splits output into lines, and in the end reports the answer that they give.
+
+    Attributes
+    ----------
+    verdict : None until the solver gives one.
+    recognised : whether any line was in the form expected.
+    problem : after `close`, why an answer that the solver began or promised is missing.
+    """
+
+    def __init__(self, instance: Instance, report: Reporter) -> None:
+        self.verdict: Verdict | None = None
+        self.recognised = False
+        self.problem = ""
+        self._instance, self._report = instance, report
+        self._values = ValueReader(instance)
+        # Room for any assignment. Past it, output is a flood and is not held.
+        names = instance._names or ()
+        self._room = (1 << 20) + 32 * instance.n_variables + sum(map(len, names))
+        self._pending = bytearray()
+        self._proofs_count = True
+        self._proved = False
+
+    def feed(self, output: bytes) -> None:
+        *ended, rest = output.replace(b"\r", b"\n").split(b"\n")
+        if ended:
+            ended[0] = bytes(self._pending) + ended[0]
+            self._pending.clear()
+        for line in ended:
+            if line := _COLOUR.sub(b"", line).strip():
+                self._line(line, cut=False)
+        if len(self._pending) <= self._room:
+            self._pending += rest
+
+    def interrupt(self) -> None:
+        """Accept no proof from here on: a solver that is told to stop may take that for an end."""
+        self._proofs_count = False
+
+    def close(self, *, sound: bool = True) -> None:
+        """Report the answer. A solver that did not end `sound` is not believed about proofs."""
+        if line := _COLOUR.sub(b"", self._pending).strip():
+            self._line(line, cut=True)
+        values = None
+        try:
+            values, stated = self._answer()
+        except MalformedError as error:
+            self._report.refuted(str(error))
+        if values is not None:
+            self._report.solution(self._instance.complete(values), stated)
+        elif self.verdict in (Verdict.OPTIMUM, Verdict.SATISFIABLE):
+            self.problem = self.problem or "it claimed a solution but gave no assignment"
+        if not (sound and self._proved):
+            return
+        if self.verdict is Verdict.UNSATISFIABLE:
+            self._report.infeasible()
+        elif values is not None and not self.problem:
+            self._report.optimal()
+
+    @abstractmethod
+    def _line(self, line: bytes, *, cut: bool) -> None:
+        """Take in one line that is not blank. It is `cut` if no newline ended it."""
+
+    @abstractmethod
+    def _answer(self) -> tuple[NDArray[np.bool_] | None, int | None]:
+        """The last whole assignment, and the value that the solver states for it."""
+
+    def _conclude(self, verdict: Verdict) -> None:
+        if self.verdict not in (None, verdict):
+            if not self._proofs_count:
+                return
+            claims = {self.verdict, verdict}
+            if Verdict.UNSATISFIABLE in claims and Verdict.UNKNOWN not in claims:
+                self._report.refuted("it claimed both a solution and infeasibility")
+        if verdict is not self.verdict:
+            nothing_to_minimise = not self._instance.model.objective.matrix.nnz
+            final = verdict in (Verdict.OPTIMUM, Verdict.UNSATISFIABLE) or (
+                verdict is Verdict.SATISFIABLE and nothing_to_minimise
+            )
+            self.verdict, self._proved = verdict, final and self._proofs_count
+
+    def _minimised(self, value: int) -> int:
+        """The model's objective, for a value in the file's terms."""
+        return (-value if self._instance.maximize else value) + self._instance.offset
+
+
+class CompetitionTranscript(Transcript):
+    """The `c`, `o`, `s` and `v` lines of the PB and MaxSAT competitions."""
+
+    def __init__(self, instance: Instance, report: Reporter) -> None:
+        super().__init__(instance, report)
+        self._best: int | None = None
+        self._previous, self._current = bytearray(), bytearray()
+        self._opening = b""
+        self._n_assignments = 0
+        self._o_since_v = self._cut = self._is_clasp = False
+
+    def _line(self, line: bytes, *, cut: bool) -> None:
+        if line[1:2].strip() or line[:1] not in b"cosv":
+            return
+        self.recognised = True
+        letter, rest = line[:1], line[1:].lstrip()
+        if letter == b"v":
+            self._add_values(rest)
+            self._cut = cut
+        elif letter == b"s":
+            if verdict := _VERDICTS.get(b" ".join(rest.upper().split())):
+                self._conclude(verdict)
+        elif letter == b"c":
+            self._comment(rest)
+        elif not cut and (number := _VALUE.match(rest)):
+            value = self._minimised(int(number[1]))
+            self._best = value if self._best is None else min(self._best, value)
+            self._o_since_v = True
+            self._report.upper_bound(value)
+
+    def _comment(self, text: bytes) -> None:
+        """MiniSat+ gives its values, and clasp its lower bounds, only in comments."""
+        self._is_clasp = self._is_clasp or text.startswith(b"clasp version")
+        if found := _FOUND.match(text):
+            self._report.upper_bound(self._minimised(int(found[1])))
+        elif self._is_clasp and (bound := _CLASP_BOUND.match(text)):
+            self._report.lower_bound(self._minimised(int(bound[1])))
+
+    def _add_values(self, words: bytes) -> None:
+        """Continue the assignment, or begin another: some solvers print each one that they find."""
+        first = words.split(maxsplit=1)[0].lstrip(b"-~") if words else b""
+        bits_only = not words.strip(b"01 \t")
+        whole = bits_only and len(first) >= max(2, self._instance.n_variables)
+        if not self._n_assignments or self._o_since_v or whole or first == self._opening != b"":
+            self._previous, self._current = self._current, bytearray()
+            self._opening = b"" if bits_only else first
+            self._n_assignments += 1
+        self._o_since_v = False
+        if len(self._current) <= self._room:
+            self._current += words + b" "
+
+    def _answer(self) -> tuple[NDArray[np.bool_] | None, int | None]:
+        if not self._n_assignments:
+            return None, None
+        if len(self._current) > self._room:
+            raise MalformedError(f"its v lines run on without end: {quoted(bytes(self._current))}")
+        try:
+            values = self._values.read(bytes(self._current), cut=self._cut)
+        except IncompleteError as error:
+            if self._current.strip() or self.verdict not in (
+                Verdict.UNSATISFIABLE,
+                Verdict.UNKNOWN,
+            ):
+                self.problem = str(error)
+        else:
+            # Cut off among several assignments, the last `o` may belong to another one.
+            paired = self.verdict or (self._n_assignments == 1 and not self._o_since_v)
+            return values, self._best if paired else None
+        try:
+            earlier = self._n_assignments > 1
+            return self._values.read(bytes(self._previous), cut=False) if earlier else None, None
+        except IncompleteError:
+            return None, None

@@ -1,0 +1,94 @@
+"""The assignment in a solver's `v` lines, in each of the forms that solvers print."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pbscm.pb import Instance
+
+
+class IncompleteError(Exception):
+    """A variable that the instance uses has no value."""
+
+
+class MalformedError(Exception):
+    """The words are no assignment of this instance."""
+
+
+class ValueReader:
+    """Reads `x1 -x2`, `1 -2 0`, `10` and `1 0`. A variable that nothing uses may be left out."""
+
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
+        self._n = instance.n_variables
+
+    def read(self, text: bytes, *, cut: bool) -> NDArray[np.bool_]:
+        """The file's variables. If the output was `cut` here, its last word may be a stump."""
+        words = text.split()
+        values = np.full(self._n, -1, np.int8)
+        if self._are_bits(words):
+            bits = b"".join(words)
+            if len(bits) == self._n + 1 and words[-1] == b"0":
+                bits = bits[:-1]
+            if len(bits) > self._n:
+                raise MalformedError(f"it gave {len(bits):,} values for {self._n:,} variables")
+            values[: len(bits)] = np.frombuffer(bits, np.uint8) - ord("0")
+        else:
+            for position, word in enumerate(words, 1):
+                try:
+                    self._assign(values, word)
+                except MalformedError:
+                    if not (cut and position == len(words)):
+                        raise
+        if missing := int((self._used & (values < 0)).sum()):
+            raise IncompleteError(
+                f"its assignment is cut short: {missing:,} of {self._n:,} variables have no value"
+            )
+        return values > 0
+
+    def variable(self, name: bytes) -> int:
+        """The number, from 0, of the variable that the instance calls `name`."""
+        if self._numbers is not None:
+            number = self._numbers.get(name, -1)
+        else:
+            digits = name.removeprefix(b"x")
+            number = int(digits) - 1 if digits.isdigit() and len(digits) < 12 else -1
+        if not 0 <= number < self._n:
+            raise MalformedError(f"it set {quoted(name)}, which is no variable of this instance")
+        return number
+
+    def _assign(self, values: NDArray[np.int8], word: bytes) -> None:
+        if word == b"0":
+            return
+        value = not word.startswith((b"-", b"~"))
+        name = word if value else word[1:]
+        number = self.variable(name)
+        if values[number] == (not value):
+            raise MalformedError(f"it set {quoted(name)} both true and false")
+        values[number] = value
+
+    def _are_bits(self, words: list[bytes]) -> bool:
+        bits = b"".join(words)
+        if not bits or bits.strip(b"01"):
+            return False
+        # Otherwise they are variable numbers, such as 10 11.
+        return len(words) == 1 or len(bits) in (len(words), self._n, self._n + 1)
+
+    @cached_property
+    def _numbers(self) -> dict[bytes, int] | None:
+        names = self._instance._names
+        return None if names is None else {name.encode(): i for i, name in enumerate(names)}
+
+    @cached_property
+    def _used(self) -> NDArray[np.bool_]:
+        model = self._instance.model
+        used = np.zeros(max(self._n, model.n_variables), bool)
+        for matrix in (model.objective.matrix, *(rows.matrix for rows in model.groups.values())):
+            used[matrix.indices] = True
+        return used[: self._n]
+
+
+def quoted(text: bytes, length: int = 40) -> str:
+    """A solver's words, made short and safe to print."""
+    return repr(text[:length])[1:] + ("..." if len(text) > length else "")
