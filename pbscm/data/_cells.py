@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pbscm.data._table import Column, Floats, Mask, Table, Text, fold, listing, tidy
+from pbscm.data._table import Column, Floats, Mask, Table, Text, contains, fold, listing, tidy
 from pbscm.errors import InputError
 
 _BLANKS = ("", "?")
@@ -59,7 +59,7 @@ def decimal_mark(table: Table, columns: Iterable[int]) -> str:
     }
     # Where each kind of cell is first seen: only a point fits, only a comma fits, both fit.
     first: dict[str, tuple[int, int]] = {}
-    with_commas = {j for j, text in texts.items() if _has_comma(text)}
+    with_commas = {j for j, text in texts.items() if contains(text, b",")}
     if not with_commas:
         return "."
     for j, text in texts.items():
@@ -88,12 +88,6 @@ def decimal_mark(table: Table, columns: Iterable[int]) -> str:
             "say --decimal , or --decimal ."
         )
     return "," if "," in first else "."
-
-
-def _has_comma(text: Text) -> bool:
-    # Searching the raw bytes is many times faster than searching cell by cell.
-    buffers = (chunk.buffers()[2] for chunk in text.chunks)
-    return any(buffer is not None and b"," in buffer.to_pybytes() for buffer in buffers)
 
 
 def _missing(text: Text, marks: tuple[str, ...]) -> Mask:
@@ -155,9 +149,16 @@ def categories(
                 stacklevel=2,
             )
             break
-    return [groups[key][0] for key in sorted(groups, key=_natural)]
+    if twins := [key for key in groups if key[-1] in ".,;!" and key[:-1] in groups]:
+        warnings.warn(
+            f"column {name!r}: {groups[twins[0][:-1]][0]!r} and {groups[twins[0]][0]!r} "
+            "are read as different values",
+            stacklevel=2,
+        )
+    return [groups[key][0] for key in sorted(groups, key=natural_order)]
 
 
-def _natural(key: str) -> tuple[bool, float, str, str]:
+def natural_order(key: str) -> tuple[bool, float, str, str]:
+    """Numbers as numbers, then words whatever their case."""
     numeric = re.fullmatch(r"[-+]?[0-9]+(\.[0-9]*)?", key) is not None
     return not numeric, float(key) if numeric else 0.0, key.casefold(), key

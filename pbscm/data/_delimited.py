@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -13,27 +14,48 @@ import pyarrow.csv
 from pbscm.data._cells import is_number
 from pbscm.data._layout import SAMPLE_ROWS, Layout, Record, find_layout, usual
 from pbscm.data._options import ReadOptions
-from pbscm.data._table import Table, Text, check_size, column_names, counted, text_column
+from pbscm.data._table import (
+    MAX_CELLS,
+    Column,
+    Table,
+    Text,
+    arrow_buffer,
+    check_size,
+    column_names,
+    contains,
+    counted,
+    text_column,
+)
 from pbscm.errors import InputError
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
 _CHUNK_CELLS = 500_000
 
 
-def read_delimited(text: str, options: ReadOptions, known: Collection[str]) -> Table:
-    """Read a text table. `known` has column names to expect, if any."""
-    separator = options.separator or _find_separator(text, options.skip_lines)
+def read_delimited(
+    text: bytes, options: ReadOptions, known: Collection[str], *, verbatim: bool
+) -> Table:
+    """Read a table from UTF-8 text.
+
+    `known` has column names to expect, if any. With `verbatim`, every column is left as text.
+    """
+    separator = options.separator or _find_separator(text, options.skip_lines, known)
 
     def records(first_line: int) -> Iterator[Record]:
         return _records(text, separator, first_line)
 
     sample = list(islice(records(options.skip_lines + 1), SAMPLE_ROWS))
     layout = find_layout(sample, options.header, known)
-    check_size(1, layout.width)
-    columns = _read_regular(text, separator, layout)
+    # Counting lines is worth its time only in a text long enough to be past the limit.
+    check_size(text.count(b"\n") - layout.first_line if len(text) > MAX_CELLS else 1, layout.width)
+    plain = [] if verbatim or options.decimal == "," else _plain_columns(sample, layout)
+    columns = _read_regular(text, separator, layout, plain) if plain else None
     if columns is None:
-        columns = gather(_closed(records(layout.first_line), separator, layout), layout.width)
+        columns = _read_regular(text, separator, layout, [])
+    if columns is None:
+        columns = gather(_closed(records(layout.first_line), separator, layout), layout)
 
     def locate(row: int) -> str:
         return f"line {next(islice(records(layout.first_line), row, None)).line}"
@@ -41,8 +63,8 @@ def read_delimited(text: str, options: ReadOptions, known: Collection[str]) -> T
     return grid_table(layout, columns, locate)
 
 
-def _records(text: str, separator: str, first_line: int) -> Iterator[Record]:
-    lines: Iterable[str] = (m[0] for m in islice(_LINE.finditer(text), first_line - 1, None))
+def _records(text: bytes, separator: str, first_line: int) -> Iterator[Record]:
+    lines = (m[0].decode() for m in islice(_LINE.finditer(text), first_line - 1, None))
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -64,7 +86,7 @@ class _Fit(NamedTuple):
     rows: int
 
 
-def _fit(text: str, separator: str, skip_lines: int) -> _Fit | None:
+def _fit(text: bytes, separator: str, skip_lines: int) -> _Fit | None:
     try:
         sample = list(islice(_records(text, separator, skip_lines + 1), SAMPLE_ROWS // 3))
     except InputError:
@@ -75,12 +97,15 @@ def _fit(text: str, separator: str, skip_lines: int) -> _Fit | None:
     return _Fit(sum(is_number(cell) for cells in rows for cell in cells), len(rows))
 
 
-def _find_separator(text: str, skip_lines: int) -> str:
+def _find_separator(text: bytes, skip_lines: int, known: Collection[str]) -> str:
     """Of the separators that give rows of one width, the one that leaves most numbers whole."""
     fits = {s: fit for s in _SEPARATORS if (fit := _fit(text, s, skip_lines))}
     spaces = fits.pop(" ", None)
+    # For a single column, a semicolon leaves any decimal commas alone.
+    top = next(_records(text, ";", skip_lines + 1), None) if len(known) == 2 else None
+    if top and len(top.cells) == 1 and top.cells[0] in known:
+        return ";"
     if not fits:
-        # One column, unless spaces divide it. A semicolon leaves decimal commas alone.
         return " " if spaces else ";"
     most_rows = max(fit.rows for fit in fits.values())
     fits = {s: fit for s, fit in fits.items() if 2 * fit.rows > most_rows}
@@ -89,45 +114,65 @@ def _find_separator(text: str, skip_lines: int) -> str:
         raise InputError(f"{best!r} or {tied[0]!r} could divide the cells; say which --separator")
     # Spaces are common inside cells, so they must do better than a real separator.
     if spaces and spaces.numbers > fits[best].numbers:
-        decimal_commas = best == "," and not re.search(r"\D,|,\D", text[:10_000].rstrip(","))
+        decimal_commas = best == "," and not re.search(rb"\D,|,\D", text[:10_000].rstrip(b","))
         if spaces.rows > fits[best].rows or (decimal_commas and spaces.rows == fits[best].rows):
             return " "
     return best
 
 
-def _read_regular(text: str, separator: str, layout: Layout) -> list[Text] | None:
-    """Read the rows at Arrow's speed, or return None if they need `gather`'s patience."""
-    quoted = '"' in text
-    if separator == " " or (quoted and (f'{separator} "' in text or ' "' in text[:100_000])):
-        return None
+def _plain_columns(sample: list[Record], layout: Layout) -> list[int]:
+    """The columns that begin with numbers as a program would write them."""
+    rows = [cells for line, cells in sample if line >= layout.first_line][:30]
+    columns = enumerate(islice(zip(*rows, strict=False), layout.width))
+    return [j for j, cells in columns if all(map(_PLAIN_NUMBER.fullmatch, cells))]
+
+
+def _read_regular(
+    text: bytes, separator: str, layout: Layout, plain: list[int]
+) -> list[Column] | None:
+    """Read the rows at Arrow's speed, with the `plain` columns as correctly rounded numbers.
+
+    None if those columns must be text after all, or if the rows need `gather`'s patience.
+    """
     start = next(islice(_LINE.finditer(text), layout.first_line - 1, None)).start()
-    body = pa.py_buffer(text.encode()).slice(len(text[:start].encode()))
-    names = [str(j) for j in range(layout.width)]
+    quoted = text.find(b'"', start) >= 0
+    if separator == " " or (quoted and re.search(re.escape(separator).encode() + b' +"', text)):
+        return None
+    types = {str(j): pa.string() for j in range(layout.width)}
+    types |= {str(j): pa.float64() for j in plain}
     try:
         table = pyarrow.csv.read_csv(
-            body,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+            arrow_buffer(memoryview(text)[start:]),
+            pyarrow.csv.ReadOptions(column_names=list(types)),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
     check_size(len(table), layout.width)
     columns = table.columns
-    if quoted and any(pc.any(pc.match_substring(c, "\n")).as_py() for c in columns):
-        return None
-    if not text.isascii() or any(text.find(s, start) >= 0 for s in " \t" if s != separator):
-        columns = [pc.utf8_trim_whitespace(column) for column in columns]
-    blank = pc.equal(columns[0], "")
-    for column in columns[1:]:
+    for j, column in enumerate(columns):
+        if column.type == pa.string():
+            # A line break may be a quote left open. A decimal comma may change what 1.234 means.
+            if contains(column, b"\n") or (plain and _has_decimal_comma(column)):
+                return None
+            columns[j] = pc.utf8_trim_whitespace(column)
+    columns = _without_blank_rows(columns)
+    return [column if column.type == pa.string() else column.to_numpy() for column in columns]
+
+
+def _has_decimal_comma(column: Text) -> bool:
+    return contains(column, b",") and pc.any(pc.match_substring_regex(column, ",[0-9]")).as_py()
+
+
+def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    blank = pa.scalar(True)
+    for column in columns:
+        empty = pc.equal(column, "") if column.type == pa.string() else column.is_null()
+        blank = pc.and_(blank, empty)
         if not pc.any(blank).as_py():
-            break
-        blank = pc.and_(blank, pc.equal(column, ""))
-    if pc.any(blank).as_py():
-        columns = [column.filter(pc.invert(blank)) for column in columns]
-    return columns
+            return columns
+    return [column.filter(pc.invert(blank)) for column in columns]
 
 
 def _closed(records: Iterable[Record], separator: str, layout: Layout) -> Iterator[Record]:
@@ -139,9 +184,9 @@ def _closed(records: Iterable[Record], separator: str, layout: Layout) -> Iterat
         yield record
 
 
-def gather(records: Iterable[Record], width: int) -> list[Text]:
+def gather(records: Iterable[Record], layout: Layout) -> list[Text]:
     """Turn rows into columns. Empty cells past the last column are let go."""
-    records = iter(records)
+    records, width = iter(records), layout.width
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     count = 0
     while batch := list(islice(records, _CHUNK_CELLS // width)):
@@ -149,9 +194,10 @@ def gather(records: Iterable[Record], width: int) -> list[Text]:
         check_size(count, width)
         for line, cells in batch:
             if len(cells) < width or any(cells[width:]):
+                on_top = line == layout.first_line and layout.header is None
                 raise InputError(
                     f"line {line} has {counted(len(cells), 'cell')}, but other rows have {width}; "
-                    "correct or remove it"
+                    + ("if it is a title, use --skip-lines" if on_top else "correct or remove it")
                 )
         columns = zip(*(cells[:width] for _, cells in batch), strict=True)
         for parts, column in zip(chunks, columns, strict=True):
@@ -159,13 +205,13 @@ def gather(records: Iterable[Record], width: int) -> list[Text]:
     return [pa.chunked_array(parts, pa.string()) for parts in chunks]
 
 
-def grid_table(layout: Layout, columns: list[Text], locate: Callable[[int], str]) -> Table:
+def grid_table(layout: Layout, columns: list[Column], locate: Callable[[int], str]) -> Table:
     """Name the columns, leaving out the empty ones that spreadsheets put around a table."""
     header = layout.header or [""] * layout.width
     keep = [
         j
         for j, column in enumerate(columns)
-        if header[j] or column[0].as_py() or pc.any(pc.not_equal(column, "")).as_py()
+        if header[j] or isinstance(column, np.ndarray) or pc.any(pc.not_equal(column, "")).as_py()
     ]
     if layout.header is None:
         # Here position is all that a column has, so a gap in the middle stays.

@@ -2,69 +2,41 @@
 
 import io
 import re
-import sys
 import warnings
 from collections.abc import Collection
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pbscm._files import StrPath, reading
+from pbscm.data._bytes import as_utf8
+from pbscm.data._cells import is_number
 from pbscm.data._delimited import gather, grid_table, read_delimited
 from pbscm.data._layout import SAMPLE_ROWS, Record, find_layout
 from pbscm.data._options import ReadOptions
+from pbscm.data._preparation import Preparation
 from pbscm.data._table import (
-    MAX_BYTES,
     Column,
     Table,
+    arrow_buffer,
     check_size,
     column_names,
     find_name,
     listing,
     text_column,
 )
-from pbscm.errors import InputError, TooLargeError
+from pbscm.errors import InputError
 
 _ARFF = re.compile(r"^[ \t]*@relation\s", re.IGNORECASE | re.MULTILINE)
 _PAIR = r"(?:\d+|qid):[^\s,;:]+"
 _LIBSVM = re.compile(rf"\s*(?:[^\s,;:]+\s+)?{_PAIR}(?:\s+{_PAIR})*\s*")
 
 
-def read_bytes(source: StrPath) -> bytes:
-    """The uncompressed bytes of a file, or of standard input for "-"."""
-    if source == "-":
-        return _within_limit(sys.stdin.buffer, "standard input")
-    with reading(source) as stream:
-        return _within_limit(stream, str(source))
-
-
-def _within_limit(stream: IO[bytes], name: str) -> bytes:
-    content = io.BytesIO()
-    while chunk := stream.read(1 << 24):
-        if content.tell() + len(chunk) > MAX_BYTES:
-            raise TooLargeError(f"{name} is past the limit of {MAX_BYTES:,} bytes, uncompressed")
-        content.write(chunk)
-    return content.getvalue()
-
-
-def decode(content: bytes, encoding: str) -> str:
-    advice = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
-    try:
-        text = content.decode(encoding)
-    except LookupError:
-        raise InputError(f"--encoding: {encoding!r} is not a known text encoding") from None
-    except UnicodeError:
-        raise InputError(f"it is not {encoding.upper()} text; {advice}") from None
-    if "\0" in text:
-        raise InputError(f"it is binary, or not {encoding.upper()} text; {advice}")
-    return text.removeprefix("\ufeff")
-
-
-def read_table(content: bytes, options: ReadOptions, known: Collection[str] = ()) -> Table:
+def read_table(content: bytes, options: ReadOptions, like: Preparation | None = None) -> Table:
     """Read any format. It is told by content, since published files have every suffix or none."""
+    known = [like.label, *(feature.name for feature in like.features)] if like else []
     format_: str | None = options.format
     if format_ == "xlsx" or (not format_ and content.startswith(b"PK\x03\x04")):
         return _read_workbook(content, options, known)
@@ -72,13 +44,21 @@ def read_table(content: bytes, options: ReadOptions, known: Collection[str] = ()
         return _read_parquet(content)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("it is an old .xls workbook, or has a password; save it as .xlsx or CSV")
-    text = decode(content, options.encoding)
-    format_ = format_ or _text_format(text[:200_000])
+    content = as_utf8(content, options.encoding)
+    if format_ is None and options.separator is None:
+        format_ = _text_format(content[:200_000].decode(errors="ignore"))
     if format_ == "arff":
-        return _read_arff(text)
+        return _read_arff(content.decode())
     if format_ == "libsvm":
-        return _read_libsvm(text)
-    return read_delimited(text, options, known)
+        return _read_libsvm(content.decode())
+    # Digits that name a category must stay as they are written.
+    verbatim = bool(options.categorical) or (like is not None and _has_digit_categories(like))
+    return read_delimited(content, options, known, verbatim=verbatim)
+
+
+def _has_digit_categories(like: Preparation) -> bool:
+    groups = [like.classes, *(feature.categories or () for feature in like.features)]
+    return any(isinstance(value, str) and is_number(value) for group in groups for value in group)
 
 
 def _text_format(top: str) -> str:
@@ -114,7 +94,8 @@ def _read_libsvm(text: str) -> Table:
                 low = middle
             except (ValueError, OverflowError):
                 high = middle
-        raise InputError(f"line {numbered[low] + 1} is not LIBSVM data: {error}") from error
+        advice = "" if low else "; if this is a table, name its --separator"
+        raise InputError(f"line {numbered[low] + 1} is not LIBSVM data: {error}{advice}") from error
     check_size(*matrix.shape)
     # Features count from 1, unless the file has a feature 0.
     indices = range(0 if (matrix.indices == 0).any() else 1, matrix.shape[1])
@@ -153,7 +134,7 @@ def _read_parquet(content: bytes) -> Table:
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(arrow_buffer(content)))
         check_size(file.metadata.num_rows, file.metadata.num_columns)
         table = file.read()
     except (pa.ArrowException, OSError) as error:
@@ -201,7 +182,7 @@ def _read_workbook(content: bytes, options: ReadOptions, known: Collection[str])
     layout = find_layout(records[:SAMPLE_ROWS], options.header, known)
     records = [record for record in records if record.line >= layout.first_line]
     lines = [record.line for record in records]
-    return grid_table(layout, gather(records, width), lambda row: f"sheet row {lines[row]}")
+    return grid_table(layout, gather(records, layout), lambda row: f"sheet row {lines[row]}")
 
 
 def _choose_sheet(book: Any, options: ReadOptions) -> Any:
@@ -230,8 +211,8 @@ def _choose_sheet(book: Any, options: ReadOptions) -> Any:
 def _sheet_records(sheet: Any, options: ReadOptions, most: int | None) -> list[Record]:
     def text(value: object) -> str:
         if isinstance(value, float):
-            # The exponent keeps 1.234 from being read as thousands beside text such as "1,5".
-            written = repr(value) + "e0" * (re.fullmatch(r".*\.\d{3}", repr(value)) is not None)
+            # A fourth decimal keeps 1.234 from being read as thousands beside text such as "1,5".
+            written = repr(value) + "0" * (re.fullmatch(r".*\.\d{3}", repr(value)) is not None)
             return written.replace(".", options.decimal or ".")
         return "" if value is None else str(value).strip()
 

@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pbscm.data._cells import categories, is_missing, numbers, spelling_key, spellings
+from pbscm.data._cells import (
+    categories,
+    is_missing,
+    natural_order,
+    numbers,
+    spelling_key,
+    spellings,
+)
 from pbscm.data._preparation import Label, Preparation
 from pbscm.data._table import Floats, Mask, Table, listing, text_column
 from pbscm.errors import InputError
@@ -21,9 +28,9 @@ class Labels(NamedTuple):
     missing: Mask
 
 
-def _are_whole(values: Floats) -> bool:
-    present = values[~np.isnan(values)]
-    return bool(((present == np.floor(present)) & (np.abs(present) < 2**53)).all())
+def _not_whole(values: Floats) -> Mask:
+    """Fractions, and numbers too large for a float to tell neighbouring integers apart."""
+    return (values > np.floor(values)) | (np.abs(values) >= 2**53)
 
 
 def _whole_labels(values: Floats) -> Labels:
@@ -51,12 +58,10 @@ def read_labels(
     """Column j as labels: integers if they all are, else text."""
     name, column = table.names[j], table.columns[j]
     values, words = numbers(column, decimal)
-    if not words.any() and _are_whole(values):
+    if not (words | _not_whole(values)).any():
         return _whole_labels(values)
     if not declared and not words.any():
-        example = next(
-            v for v in values.tolist() if not math.isnan(v) and not _are_whole(np.array([v]))
-        )
+        example = values[_not_whole(values).argmax()]
         raise _not_classes(name, f"with values such as {example}")
     numeric = np.count_nonzero(~np.isnan(values))
     if not declared and numeric > 2 and words.sum() <= max(1, numeric // 20):
@@ -73,21 +78,26 @@ def read_labels(
 def labels_like(table: Table, j: int, decimal: str, preparation: Preparation) -> Labels:
     """Column j as labels of the kind that the training file had."""
     classes, column = preparation.classes, table.columns[j]
-    values, words = numbers(column, decimal)
-    whole = not words.any() and _are_whole(values)
-    if any(isinstance(label, str) for label in classes) or not (classes or whole):
+    as_text = any(isinstance(label, str) for label in classes)
+    if not as_text:
+        values, words = numbers(column, decimal)
+        strays = words | _not_whole(values)
+        as_text = not classes and bool(strays.any())
+    if as_text:
         codes, texts = spellings(column, literal=True)
         labels = _text_labels(codes, texts, [str(c) for c in classes], preparation.case_sensitive)
-    elif whole:
+    elif not strays.any():
         labels = _whole_labels(values)
     else:
-        row = int((words | (np.nan_to_num(values) % 1 != 0)).argmax())
+        row = int(strays.argmax())
         raise InputError(
             f"{table.where(row, j)}: the label {str(column[row])[:60]!r} is not like the training "
             f"classes {listing(classes)}; correct it, or ignore the column with --drop"
         )
-    unseen = set(np.unique(labels.y[~labels.missing]).tolist()) - set(classes)
-    if classes and unseen:
+    unseen = set(
+        labels.y[~labels.missing & ~np.isin(labels.y, classes)].tolist() if classes else ()
+    )
+    if unseen:
         warnings.warn(
             f"column {table.names[j]!r} has classes that training did not: "
             f"{listing(sorted(unseen))}",
@@ -105,10 +115,10 @@ def find_classes(name: str, y: NDArray[Any], *, declared: bool) -> tuple[Any, ..
             f"the label column {name!r} has only one class, {classes[0]!r}; "
             "is it the right --label?"
         )
-    if not declared and (count > max(20, 2 * math.sqrt(rows)) or count > max(6, 0.75 * rows)):
+    if not declared and count > min(max(20, 2 * math.sqrt(rows)), max(6, rows / 2)):
         raise _not_classes(name, f"with {count:,} different values in {rows:,} rows")
     if isinstance(classes[0], str):
-        return tuple(categories(name, np.arange(count), classes, case_sensitive=True))
+        classes.sort(key=lambda label: natural_order(spelling_key(label, case_sensitive=True)))
     return tuple(classes)
 
 

@@ -13,6 +13,9 @@ from pbscm.errors import InputError
 # The layout is judged from this many rows at the top.
 SAMPLE_ROWS = 300
 
+# In fewer rows, a row of words that never come again may well be data.
+_ROWS_TO_TRUST_WORDS = 8
+
 _LABEL_NAMES = {"label", "class", "target", "y", "outcome"}
 
 
@@ -47,14 +50,14 @@ def find_layout(sample: Sequence[Record], header: bool | None, known: Collection
     top, rest = sample[0], sample[1:]
     below = [record.cells for record in rest if len(record.cells) == width]
     names = top.cells
-    if len(names) == width - 1 and _has_row_names(names, below):
+    if 1 < len(names) == width - 1 and _has_row_names(names, below):
         names = ["", *names]
     if header is None:
-        header = _names_known(names, known) or _is_header(top.line, names, below)
+        header = _names_known(names, known) or _is_header(top.line, names, below, bool(known))
     if not header:
         return Layout(None, width, top.line)
     if not rest:
-        raise InputError("there is a header but no data")
+        raise InputError("there is a header but no data; if that row is the data, say --no-header")
     names = [names[0].removeprefix("# "), *names[1:]]
     if any(any(cells[len(names) :]) for cells in below) or any(names[width:]):
         raise InputError(
@@ -71,7 +74,9 @@ def _numeric_columns(rows: Sequence[list[str]]) -> list[int]:
 
 def _names_known(cells: list[str], known: Collection[str]) -> bool:
     words = [fold(cell) for cell in cells if cell]
-    return 2 * sum(word in known for word in words) > len(words)
+    matches = sum(word in known for word in words)
+    # One word alone may be a title, unless there is only one feature to name.
+    return 2 * matches > len(words) and (matches > 1 or len(known) <= 2)
 
 
 def _title_rows(
@@ -86,7 +91,7 @@ def _title_rows(
         return filled[-1] == used[-1] and 2 * len(filled) > len(used)
 
     def has_numbers(cells: list[str]) -> bool:
-        return any(is_number(cells[j]) for j in numeric if j < len(cells))
+        return any(is_number(cells[j]) or cells[j] == "?" for j in numeric if j < len(cells))
 
     def is_caption(cells: list[str]) -> bool:
         filled = [cell for cell in cells if cell]
@@ -131,8 +136,11 @@ def _has_row_names(names: list[str], below: list[list[str]]) -> bool:
     return ends_filled and not any(map(is_number, names)) and (counting or words)
 
 
-def _is_header(line: int, top: list[str], below: list[list[str]]) -> bool:
-    """Whether the first row names the columns. Where that cannot be told, the user is asked."""
+def _is_header(line: int, top: list[str], below: list[list[str]], unexpected: bool) -> bool:
+    """Whether the first row names the columns. Where that cannot be told, the user is asked.
+
+    `unexpected` says that other names than these were expected.
+    """
     if not below or len(top) != len(below[0]):
         return not any(map(is_number, top))
     numeric = _numeric_columns(below)
@@ -149,15 +157,16 @@ def _is_header(line: int, top: list[str], below: list[list[str]]) -> bool:
         fold(cells[-1]) != fold(top[-1]) for cells in below
     )
 
-    if len(words) > len(numbers) and not (len(words) == 1 and recurs and all(recurs)):
+    if len(words) > len(numbers) and not (len(set(words)) == 1 and recurs and all(recurs)):
         return True
     if names_label and not any(recurs) and len(top[-1]) > 1:
         return True
     if numbers and not words:
-        if any(recurs) or not _numbers_could_be_names(top, numbers, below, bool(recurs)):
+        new_word = bool(recurs) and not unexpected
+        if any(recurs) or not _numbers_could_be_names(top, numbers, below, new_word):
             return False
     elif recurs and not words:
-        if not any(recurs):
+        if not any(recurs) and len(below) >= _ROWS_TO_TRUST_WORDS:
             return True
         if 2 * sum(recurs) > len(recurs):
             return False

@@ -1,12 +1,13 @@
 """The two ways in: a data set on its own, and one that must match an earlier one."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from pbscm._files import StrPath, plain_name
+from pbscm.data._bytes import read_bytes
 from pbscm.data._dataset import Dataset
-from pbscm.data._formats import read_bytes, read_table
+from pbscm.data._formats import read_table
 from pbscm.data._named import find_named
 from pbscm.data._options import ReadOptions
 from pbscm.data._preparation import Preparation
@@ -37,7 +38,7 @@ def load(
     InputError
         With one line that names the cause. `UnavailableError` if a named set cannot be had.
     """
-    with _opened(source, options, data_dir, ()) as (table, name, credit):
+    with _opened(source, options, data_dir, None) as (table, name, credit):
         return prepare(table, options, name, credit)
 
 
@@ -54,14 +55,13 @@ def load_like(
     ignored. Without the label column, `y` is None. The arguments are those of `load`, but
     `preparation` has already settled the features, the classes and the positive class.
     """
-    known = [preparation.label, *(feature.name for feature in preparation.features)]
-    with _opened(source, options, data_dir, known) as (table, name, credit):
+    with _opened(source, options, data_dir, preparation) as (table, name, credit):
         return prepare_like(table, preparation, options, name, credit)
 
 
 @contextmanager
 def _opened(
-    source: StrPath, options: ReadOptions, data_dir: StrPath | None, known: Collection[str]
+    source: StrPath, options: ReadOptions, data_dir: StrPath | None, like: Preparation | None
 ) -> Iterator[tuple[Table, str, str]]:
     """Yield the table with its name and credit, and put the source in front of any error."""
     origin: StrPath | Table = source
@@ -73,7 +73,7 @@ def _opened(
         shown = name if isinstance(origin, Table) else str(origin)
     content = origin if isinstance(origin, Table) else read_bytes(origin)
     try:
-        table = content if isinstance(content, Table) else read_table(content, options, known)
+        table = content if isinstance(content, Table) else read_table(content, options, like)
         del content
         if not len(table):
             raise InputError("there is no data in it")

@@ -15,7 +15,7 @@ from pbscm.data._labels import Labels, find_classes, find_positive, labels_like,
 from pbscm.data._matrix import apply_scaling, encode, fill_gaps, with_fills
 from pbscm.data._options import ReadOptions
 from pbscm.data._preparation import Preparation
-from pbscm.data._table import Floats, Mask, Table, counted, find_name, listing
+from pbscm.data._table import Floats, Mask, Table, counted, find_name, find_names, listing
 from pbscm.errors import InputError
 
 
@@ -106,6 +106,7 @@ def prepare_like(
 def _finish(name: str, credit: str, X: Floats, rows: _Rows, preparation: Preparation) -> Dataset:
     if rows.gaps is not None:
         fill_gaps(X, rows.gaps, preparation)
+        warnings.warn(f"filled in {counted(rows.gaps.sum(), 'missing value')}", stacklevel=2)
     apply_scaling(X, preparation)
     return Dataset(name, X, rows.y, rows.numbers, preparation, credit, _imputed=rows.gaps)
 
@@ -142,8 +143,6 @@ def _settle_missing(
         warnings.warn(f"dropped {counted(lost.sum(), 'row')} with {what}", stacklevel=2)
     keep = np.flatnonzero(~lost)
     gaps = missing[keep, : len(values)]
-    if gaps.any():
-        warnings.warn(f"filled in {counted(gaps.sum(), 'missing value')}", stacklevel=2)
     y = labels.y[keep] if labels else None
     return _Rows(keep, [column[keep] for column in values], y, gaps if gaps.any() else None)
 
@@ -179,8 +178,7 @@ def _match(
     """Where each feature is in the table, and where the label is."""
     wanted = [feature.name for feature in preparation.features]
     if table.named:
-        exact = {name: j for j, name in enumerate(table.names)}
-        found = [exact[name] if name in exact else find_name(table.names, name) for name in wanted]
+        found = find_names(table.names, wanted)
         columns = [j for j in found if j is not None]
         if len(set(columns)) == len(wanted):
             label = find_name(table.names, preparation.label)

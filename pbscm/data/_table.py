@@ -1,6 +1,7 @@
 """What every reader returns: named columns that nobody has interpreted yet."""
 
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from pbscm.errors import InputError, TooLargeError
 
-MAX_BYTES = 2_000_000_000
 MAX_CELLS = 250_000_000
 MAX_COLUMNS = 100_000
 
@@ -76,16 +76,20 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return tidy(text).casefold()
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
+
+
+def find_names(names: Sequence[str], wanted: Iterable[str]) -> list[int | None]:
+    """Where each wanted name is, as written or else as the only match in another letter case."""
+    exact = {name: j for j, name in enumerate(names)}
+    folded: dict[str, int | None] = {}
+    for j, key in enumerate(map(fold, names)):
+        folded[key] = None if key in folded else j
+    return [exact.get(name, folded.get(fold(name))) for name in wanted]
 
 
 def find_name(names: Sequence[str], name: str) -> int | None:
-    """Where `name` is, as written or else as the only match in another letter case."""
-    if name in names:
-        return names.index(name)
-    key = fold(name)
-    matches = [j for j, other in enumerate(names) if fold(other) == key]
-    return matches[0] if len(matches) == 1 else None
+    return find_names(names, [name])[0]
 
 
 def column_names(header: Iterable[str]) -> list[str]:
@@ -93,6 +97,11 @@ def column_names(header: Iterable[str]) -> list[str]:
     names: dict[str, None] = {}
     for position, cell in enumerate(header):
         name = tidy(cell) or f"column_{position}"
+        if name in names:
+            warnings.warn(
+                f"two columns are named {name!r}; the later is now '{name}_{position}'",
+                stacklevel=2,
+            )
         while name in names:
             name += f"_{position}"
         names[name] = None
@@ -102,6 +111,19 @@ def column_names(header: Iterable[str]) -> list[str]:
 def text_column(cells: Iterable[object]) -> Text:
     texts = ["" if cell is None else str(cell).strip() for cell in cells]
     return pa.chunked_array([pa.array(texts, pa.string())])
+
+
+def contains(text: Text, part: bytes) -> bool:
+    """Whether any cell may hold `part`. Searching the raw bytes is many times faster than cells."""
+    buffers = (chunk.buffers()[2] for chunk in text.chunks)
+    return any(buffer is not None and part in buffer.to_pybytes() for buffer in buffers)
+
+
+def arrow_buffer(content: bytes | memoryview) -> pa.Buffer:
+    """A copy that Arrow owns. Its threads can abort Python at exit if they free Python's bytes."""
+    buffer = pa.allocate_buffer(len(content))
+    memoryview(buffer).cast("B")[:] = content
+    return buffer
 
 
 def check_size(rows: int, columns: int) -> None:
