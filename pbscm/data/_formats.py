@@ -118,7 +118,11 @@ def _read_arff(text: str) -> Table:
     lines = (re.sub(r"^(@\w+)\s+", r"\1 ", line.strip()) for line in text.splitlines())
     try:
         document = _arff.load(lines)
-    except (_arff.ArffException, ValueError, IndexError) as error:
+    except _arff.ArffException as error:
+        # Its own `str` fails if the faulty line holds a percent sign.
+        reason = error.message.replace("%d", str(error.line))
+        raise InputError(f"it is not valid ARFF: {_one_line(reason)}") from None
+    except (ValueError, IndexError) as error:
         raise InputError(f"it is not valid ARFF: {_one_line(error)}") from error
     kinds = [kind for _, kind in document["attributes"]]
     check_size(len(document["data"]), len(kinds))
@@ -223,5 +227,5 @@ def _sheet_records(sheet: Any, options: ReadOptions, most: int | None) -> list[R
     return list(islice((record for record in records if any(record.cells)), most))
 
 
-def _one_line(error: Exception) -> str:
+def _one_line(error: object) -> str:
     return " ".join(str(error).split())[:200]

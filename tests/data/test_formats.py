@@ -118,7 +118,7 @@ def test_libsvm(write):
         ("a.libsvm", "1 1:1\n0 2:1 1:1\n", "line 2 is not LIBSVM"),
         ("a.libsvm", "1:1 2:1\n1:2\n", "no labels"),
         ("a.libsvm", "1 1:nan\n0 1:2\n", "missing value.*line 1"),
-        ("a.arff", "@relation r\n@attribute a {x}\n@data\ny\n", "not valid ARFF.*line 4"),
+        ("a.arff", "@relation r\n@attribute a {x}\n@data\ny%\n", "not valid ARFF.*line 4"),
         ("a.arff", "@relation r\n@attribute a real\n@data\n", "no data"),
         ("a.parquet", FRAME.to_parquet()[:200], "not valid Parquet"),
         ("a.xlsx", b"PK\x03\x04 and no more", "not a readable xlsx"),
