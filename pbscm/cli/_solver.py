@@ -1,7 +1,11 @@
 """The limits and options that every solver takes."""
 
 import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +19,39 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel=PANEL)
 
 
+@contextmanager
+def _configured_by(path: Path) -> Iterator[None]:
+    """Name the file in the environment, where worker processes find it too."""
+    from pbscm.solvers._config import VARIABLE
+
+    before = os.environ.get(VARIABLE)
+    os.environ[VARIABLE] = str(path.absolute())
+    try:
+        yield
+    finally:
+        del os.environ[VARIABLE]
+        if before is not None:
+            os.environ[VARIABLE] = before
+
+
+def _use_config(context: typer.Context, path: Path | None) -> Path | None:
+    if path is not None:
+        context.find_root().with_resource(_configured_by(Path(path)))
+    return path
+
+
+SolverConfig = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="A TOML file that gives names to solver commands.",
+        callback=_use_config,
+        rich_help_panel=PANEL,
+    ),
+]
+"""The option takes effect by itself, for as long as the command runs."""
+
+
 @dataclass(frozen=True)
 class SolverFlags:
     time_limit: Annotated[float, _option("SECONDS", "Model building included.")] = 60.0
@@ -26,6 +63,7 @@ class SolverFlags:
     memory_limit: Annotated[
         float | None, _option("GB", "Stop a solver whose process holds more than this.")
     ] = None
+    solver_config: SolverConfig = None
 
     def keywords(self) -> dict[str, Any]:
         """The keyword arguments of either `solve` function."""

@@ -13,9 +13,14 @@ from pbscm.pb._wcnf_writer import check_encodable
 from pbscm.scm._formulate import Kind, estimated_terms, formulate
 from pbscm.scm._formulation import Formulation
 from pbscm.scm._problem import Problem
-from pbscm.scm._side_file import CenterBalls, SideFile, TrainingSet, content_hash, side_file_path
-
-_SUFFIXES = (".opb", ".wcnf", ".lp", ".mps")
+from pbscm.scm._side_file import (
+    INSTANCE_SUFFIXES,
+    CenterBalls,
+    SideFile,
+    TrainingSet,
+    content_hash,
+    side_file_path,
+)
 
 
 def export(
@@ -85,8 +90,9 @@ def export(
 def check_target(path: StrPath, *, header_2024: bool, form_2022: bool) -> str:
     """Refuse a path or a dialect before any work. Return the suffix that names the format."""
     suffix = plain_name(path).suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise InputError(f"{path} must end in {', '.join(_SUFFIXES)}, then perhaps .gz or .xz")
+    if suffix not in INSTANCE_SUFFIXES:
+        known = ", ".join(INSTANCE_SUFFIXES)
+        raise InputError(f"{path} must end in {known}, then perhaps .gz or .xz")
     if header_2024 and suffix != ".opb":
         raise InputError("the 2024 header is for .opb files")
     if form_2022 and suffix != ".wcnf":

@@ -30,6 +30,7 @@ from pbscm.scm._classifier import Classifier
 from pbscm.scm._distance import Metric
 from pbscm.scm._problem import Problem
 
+INSTANCE_SUFFIXES = (".opb", ".wcnf", ".lp", ".mps")
 _KIND = "pbscm side file"
 _VERSION = 1
 MAX_BYTES = 1_000_000_000
@@ -133,7 +134,9 @@ def side_file_path(instance: StrPath) -> Path:
 
 
 def read_side_file(path: StrPath) -> SideFile:
-    """Read the side file at `path`. `side_file_path` gives that for an instance."""
+    """Read a side file, given its own path or that of the instance beside it."""
+    if plain_name(path).suffix.lower() in INSTANCE_SUFFIXES:
+        path = side_file_path(path)
     with reading(path) as stream:
         text = stream.read(MAX_BYTES + 1)
     if len(text) > MAX_BYTES:

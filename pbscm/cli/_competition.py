@@ -1,0 +1,61 @@
+"""An answer in the `s`, `o` and `v` lines of the PB and MaxSAT competitions."""
+
+import sys
+
+from pbscm.pb import Instance
+from pbscm.solvers import Bounds, Result, Status
+
+_WORDS_PER_LINE = 16
+_VERDICTS = {
+    Status.OPTIMAL: "OPTIMUM FOUND",
+    Status.FEASIBLE: "SATISFIABLE",
+    Status.INFEASIBLE: "UNSATISFIABLE",
+}
+
+
+class CompetitionPrinter:
+    """Prints values as a solver of the file would count them.
+
+    Parameters
+    ----------
+    verified : whether improving values come with solutions. If not, they are only comments.
+    """
+
+    def __init__(self, instance: Instance, *, verified: bool) -> None:
+        self._instance = instance
+        self._prefix = "o" if verified else "c the solver reports"
+        self._last = ""
+        self._decision = instance.format == "opb" and not instance.model.objective.matrix.nnz
+
+    def progress(self, bounds: Bounds) -> None:
+        if bounds.upper is not None:
+            self._value(self._prefix, bounds.upper)
+
+    def finish(self, result: Result) -> None:
+        remarks = [f"{result.solver} ({result.version}): {result.stop}", result.message]
+        _print([f"c {line}" for remark in remarks for line in remark.splitlines()])
+        if result.status is Status.INVALID or result.assignment is None:
+            _print([f"s {_VERDICTS.get(result.status, 'UNKNOWN')}"])
+            return
+        assert result.objective is not None
+        self._value("o", result.objective)
+        _print([f"s {_VERDICTS[Status.FEASIBLE if self._decision else result.status]}"])
+        values = result.assignment[: self._instance.n_variables].tolist()
+        if self._instance.format == "wcnf":
+            _print(["v " + "".join("01"[value] for value in values)])
+            return
+        words = [n if v else f"-{n}" for n, v in zip(self._instance.names(), values, strict=True)]
+        starts = range(0, max(len(words), 1), _WORDS_PER_LINE)
+        _print(["v " + " ".join(words[at : at + _WORDS_PER_LINE]) for at in starts])
+
+    def _value(self, prefix: str, value: int) -> None:
+        value -= self._instance.offset
+        line = f"{prefix} {-value if self._instance.maximize else value}"
+        if line != self._last and not self._decision:
+            _print([line])
+        self._last = line
+
+
+def _print(lines: list[str]) -> None:
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+    sys.stdout.flush()

@@ -1,0 +1,44 @@
+"""`pbscm check`: the output of a solver that ran elsewhere."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pbscm.cli._console import JsonFlag, print_json
+from pbscm.cli._instance import InstanceArgument, InstanceFlags
+
+_GREEDY_SECONDS = 10.0
+
+
+def check(
+    instance: InstanceArgument,
+    output: Annotated[
+        Path,
+        typer.Argument(
+            metavar="SOLVER_OUTPUT",
+            help="Its s, o and v lines, or SCIP's log or solution file.",
+            show_default=False,
+        ),
+    ],
+    flags: InstanceFlags,
+    json: JsonFlag = False,
+) -> None:
+    """Verify a solver's saved answer, and decode its classifier. A wrong answer exits with 1.
+
+    Example: pbscm check bupa-50.opb bupa-50.log
+    """
+    from pbscm import scm, solvers
+    from pbscm.cli._answer import Answer
+
+    stated, side_file = flags.load(instance)
+    known = [flags.minimised_known_value(stated)]
+    if side_file and not side_file.extended:  # We cannot verify a proof, but greedy may refute it.
+        known.append(scm.solve(side_file.problem, "greedy", time_limit=_GREEDY_SECONDS).objective)
+    known_value = min((value for value in known if value is not None), default=None)
+    answer = Answer.of(stated, solvers.check(stated, output, known_value=known_value), side_file)
+    if json:
+        print_json(answer.as_json())
+    else:
+        answer.print("the solver")
+    answer.raise_on_failure("the solver")

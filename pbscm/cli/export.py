@@ -1,0 +1,73 @@
+"""`pbscm export`: an SCM as a file for any solver."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from pbscm.cli._console import JsonFlag, out, print_json
+from pbscm.cli._data import DataArgument, ReadFlags, SplitFlags, load_split
+from pbscm.cli._problem import ProblemFlags, class_names
+
+
+def export(
+    data: DataArgument,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="Ends in .opb, .wcnf, .lp or .mps, then perhaps .gz or .xz.",
+        ),
+    ],
+    *,
+    formulation: Annotated[
+        Literal["compact", "paper"] | None,
+        typer.Option(help="Default: compact for WCNF, and otherwise paper."),
+    ] = None,
+    header_2024: Annotated[
+        bool,
+        typer.Option("--header-2024", help="OPB: add #equal= and intsize=, which clasp rejects."),
+    ] = False,
+    form_2022: Annotated[
+        bool, typer.Option("--form-2022", help="WCNF: no p line, and h before hard clauses.")
+    ] = False,
+    split: SplitFlags,
+    family: ProblemFlags,
+    read: ReadFlags,
+    json: JsonFlag = False,
+) -> None:
+    """Write an SCM instance for any solver, and a side file that decodes its answers.
+
+    Example: pbscm export bupa --size 50 -o bupa-50.opb
+    """
+    from pbscm import scm
+    from pbscm.scm._export import check_target
+
+    check_target(output, header_2024=header_2024, form_2022=form_2022)
+    train = load_split(data, read, split).train
+    side_file = scm.export(
+        family.problem(train),
+        output,
+        formulation=formulation,
+        header_2024=header_2024,
+        form_2022=form_2022,
+        name=train.name,
+        comments=[f"Data: {train.credit}"] if train.credit else [],
+        class_names=class_names(train),
+        preparation=train.preparation,
+    )
+    beside = scm.side_file_path(output)
+    if json:
+        facts = {"sha256", "formulation", "n_variables", "n_constraints", "n_terms"}
+        paths = {"instance": str(output), "side_file": str(beside)}
+        print_json(paths | side_file.model_dump(include=facts) | {"train_size": len(train)})
+        return
+    out.print(
+        f"Wrote {output}: the {side_file.formulation} formulation of {len(train):,} rows, with "
+        f"{side_file.n_variables:,} variables, {side_file.n_constraints:,} constraints and "
+        f"{side_file.n_terms:,} terms.\n"
+        f"Wrote {beside}, which holds the training rows and turns an answer into a classifier.",
+        soft_wrap=True,
+    )
