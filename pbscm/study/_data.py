@@ -1,0 +1,53 @@
+"""The `data` key of a study file, for every kind that has one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import Field, model_validator
+
+from pbscm.data import Dataset, ReadOptions, UnavailableError, load
+from pbscm.errors import InputError
+from pbscm.study._kind import Places, Plan, at_key, check_distinct
+
+
+class DataKeys(ReadOptions):
+    """A name or a file, alone or in a table with the options for reading it."""
+
+    source: str = Field(min_length=1)
+    name: str | None = Field(None, min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _source_alone(cls, value: object) -> object:
+        return {"source": value} if isinstance(value, str) else value
+
+
+def load_all(entries: Sequence[DataKeys], places: Places, plan: Plan) -> dict[int, Dataset]:
+    """The data sets by their number in the file. `plan` gets their credits, and the omissions."""
+    datasets = {}
+    for number, entry in enumerate(entries, 1):
+        with at_key(f"data[{number}]"):
+            try:
+                dataset = load(_locate(entry.source, places), entry, data_dir=places.data_dir)
+            except UnavailableError as error:
+                plan.omissions.append(
+                    f"data[{number}]: {entry.source} is left out unless --data-dir has it: {error}"
+                )
+                continue
+        datasets[number] = dataset = replace(dataset, name=entry.name or dataset.name)
+        if dataset.credit:
+            plan.credits[dataset.name] = dataset.credit
+    names = [datasets[n].name if n in datasets else n for n in range(1, len(entries) + 1)]
+    check_distinct("data", names, "needs a `name` to tell it from")
+    return datasets
+
+
+def _locate(source: str, places: Places) -> Path | str:
+    """A file beside the study or in the data folder, or else a name."""
+    for folder in filter(None, (places.base, places.data_dir)):
+        if (path := folder / Path(source).expanduser()).is_file():
+            return path
+    if Path(source).suffix or len(Path(source).parts) > 1 or source == "-":
+        raise InputError(f"there is no file {places.base / source}")
+    return source

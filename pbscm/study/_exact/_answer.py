@@ -1,0 +1,130 @@
+"""What a solver's run leaves in its record, and the steps that every such run shares."""
+
+import functools
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from pbscm import solvers
+from pbscm.errors import InputError
+from pbscm.pb import Model
+from pbscm.solvers import LibraryAdapter, Result, Status, Stop
+from pbscm.solvers._registry import find_adapter
+from pbscm.study._kind import Limits, Measured, Outcome
+from pbscm.study._record import Failure
+
+if TYPE_CHECKING:
+    from pbscm.scm import Solution
+
+_STATED_SECONDS = re.compile(r"^c seconds +([0-9]{1,9}(?:\.[0-9]+)?)\s*$", re.MULTILINE)
+_FAILURES: dict[Stop, Failure] = {Stop.CRASHED: "crashed", Stop.OUT_OF_MEMORY: "out of memory"}
+_warm: set[str] = set()
+
+
+class Answer(Measured):
+    """
+    Attributes
+    ----------
+    objective : of a solution that we checked, even if the run then failed.
+    seconds : building and solving. None for a log from elsewhere that states no time.
+    history : (seconds, lower bound, upper bound), each time one moved.
+    """
+
+    status: Status
+    stop: Stop
+    objective: int | None
+    lower_bound: int | None
+    seconds: float | None
+    build_seconds: float | None = None
+    solve_seconds: float | None = None
+    history: tuple[tuple[float, int | None, int | None], ...] = ()
+
+    @property
+    def best_checked(self) -> int | None:
+        """The least value of any solution that the run holds."""
+        return self.objective
+
+    @property
+    def proved(self) -> bool:
+        meet = self.objective is not None and self.objective == self.lower_bound
+        return self.status in (Status.OPTIMAL, Status.INFEASIBLE) or (
+            meet and self.status is not Status.INVALID
+        )
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A solver with every default filled in. All of it goes into the key of a run."""
+
+    name: str
+    version: str
+    limits: Limits
+    seed: int
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def identity(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def keywords(self) -> dict[str, Any]:
+        """The arguments of either `solve` function."""
+        return {
+            "time_limit": self.limits.seconds,
+            "threads": self.limits.threads,
+            "memory_limit": self.limits.memory,
+            "seed": self.seed,
+            "options": self.options,
+        }
+
+    def check_version(self, version_of: Callable[[str], str]) -> None:
+        """A cluster's machine may have another version than the one in the run's key."""
+        if (here := _cached(version_of, self.name)) != self.version:
+            raise InputError(f"this machine has {self.name} at {here}, not {self.version}")
+
+    def warm_up(self) -> None:
+        """Start the solver's process and import its library, which no run should pay for."""
+        if self.name not in _warm and isinstance(find_adapter(self.name), LibraryAdapter):
+            solvers.solve(tiny_model(), self.name, threads=1)
+        _warm.add(self.name)
+
+
+@functools.cache
+def _cached(version_of: Callable[[str], str], name: str) -> str:
+    return version_of(name)
+
+
+def tiny_model() -> Model:
+    model = Model()
+    chosen = model.booleans("x", 2)
+    model.minimize(chosen.sum())
+    model.add("one of two", chosen.sum() >= 1)
+    return model
+
+
+def timed_fields(result: "Result | Solution", seconds: float) -> dict[str, Any]:
+    """The fields of an `Answer`, for a run made here."""
+    return logged_fields(result, "") | {
+        "seconds": seconds,
+        "build_seconds": result.build_seconds,
+        "solve_seconds": seconds - result.build_seconds,
+        "history": [(bounds.seconds, bounds.lower, bounds.upper) for bounds in result.history],
+    }
+
+
+def logged_fields(result: "Result | Solution", log: str) -> dict[str, Any]:
+    """The fields of an `Answer`, for a run made elsewhere, whose log may state its time."""
+    stated = _STATED_SECONDS.findall(log)
+    return {
+        "status": result.status,
+        "stop": result.stop,
+        "objective": result.objective,
+        "lower_bound": result.lower_bound,
+        "seconds": float(stated[-1]) if stated else None,
+    }
+
+
+def outcome(result: "Result | Solution", answer: Answer) -> Outcome:
+    if result.stop is not Stop.FINISHED:
+        _warm.clear()  # The solver's process may have been killed.
+    failure = "wrong answer" if result.status is Status.INVALID else _FAILURES.get(result.stop)
+    return Outcome(answer, failure, result.message, result.log, result.peak_memory)

@@ -1,0 +1,1 @@
+"""Studies of solvers on OPB and WCNF files."""

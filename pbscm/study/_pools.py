@@ -1,0 +1,110 @@
+"""Where tasks run: on this machine, or on a Dask cluster. Both call `_worker.attempt`."""
+
+import secrets
+import warnings
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, Protocol
+
+from pbscm.errors import InputError, SolverError
+from pbscm.study._kind import Limits
+from pbscm.study._record import Ending
+from pbscm.study._worker import Attempt, attempt, cancel, close_idle_workers
+from qp._cores import available_cores
+
+_CONNECT_SECONDS = 10
+_LOST = "the Dask scheduler was lost; the runs that ended are kept, and the same command resumes"
+
+
+class Pool(Protocol):
+    def slots(self) -> int:
+        """How many tasks can run at once just now."""
+
+    def submit(self, task: bytes, limits: Limits) -> Future[Attempt]: ...
+
+    def result(self, future: Future[Attempt]) -> Attempt: ...
+
+    def close(self) -> None:
+        """End the tasks that are still running."""
+
+
+def local_jobs(wanted: int | None, threads: int) -> int:
+    """How many runs go at once. Time limits are wall-clock, so cores are never shared."""
+    cores = available_cores()
+    room = max(1, cores // threads)
+    if wanted is not None and wanted < 1:
+        raise InputError(f"--jobs must be at least 1, not {wanted}")
+    if threads > cores:
+        warnings.warn(f"runs of {threads} threads will be slow on {cores} cores", stacklevel=2)
+    if wanted is not None and wanted > room:
+        warnings.warn(f"--jobs is lowered to {room}, for the {cores} cores here", stacklevel=2)
+    return min(wanted or room, room)
+
+
+class LocalPool:
+    def __init__(self, jobs: int) -> None:
+        self._jobs, self._session = jobs, secrets.token_hex(8)
+        self._threads = ThreadPoolExecutor(jobs)
+
+    def slots(self) -> int:
+        return self._jobs
+
+    def submit(self, task: bytes, limits: Limits) -> Future[Attempt]:
+        return self._threads.submit(attempt, task, limits, self._session)
+
+    def result(self, future: Future[Attempt]) -> Attempt:
+        return future.result()
+
+    def close(self) -> None:
+        cancel(self._session)
+        self._threads.shutdown(cancel_futures=True)
+        close_idle_workers()
+
+
+class DaskPool:
+    """Tasks carry their data and bring back their logs, so no file system is shared."""
+
+    def __init__(self, scheduler: Any) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("--scheduler needs Dask: install pbscm[dask]") from None
+        if not scheduler:
+            raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786")
+        try:
+            self._client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+        self._executor = self._client.get_executor(pure=False)
+        self._session = secrets.token_hex(8)
+
+    def slots(self) -> int:
+        if self._client.status != "running":
+            raise SolverError(_LOST)
+        try:
+            return int(sum(self._client.nthreads().values()))
+        except (OSError, AttributeError) as error:  # The client drops its `scheduler` when lost.
+            raise SolverError(_LOST) from error
+
+    def submit(self, task: bytes, limits: Limits) -> Future[Attempt]:
+        future: Future[Attempt] = self._executor.submit(attempt, task, limits, self._session)
+        return future
+
+    def result(self, future: Future[Attempt]) -> Attempt:
+        from distributed import KilledWorker
+
+        try:
+            return future.result()
+        except KilledWorker:
+            return Ending(failure="crashed", message="every Dask worker that took it died"), ""
+        except CancelledError:
+            raise SolverError(_LOST) from None
+        except Exception as error:
+            raise SolverError(f"a Dask worker could not start a run: {error!r}") from error
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.run(cancel, self._session, on_error="ignore")
+                self._client.run(close_idle_workers, on_error="ignore")
+        self._client.close()

@@ -1,0 +1,67 @@
+"""The two stored formats of a study's folder: the record of a run, and the list of runs."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+VERSION = 1
+
+Labels = dict[str, str | bool | int | float | None]
+Failure = Literal["crashed", "out of memory", "wrong answer", "refused"]
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Machine(_Stored):
+    host: str
+    processor: str
+    cores: int
+    memory: int
+    system: str
+    python: str
+    pbscm: str
+
+
+class Ending(_Stored):
+    """How a run ended, as its worker tells it.
+
+    Attributes
+    ----------
+    measured : the kind's own `Measured`, as JSON values. None if the run died without any.
+    peak_memory : the most resident bytes seen, the interpreter's included.
+    machine : None if the machine itself was lost.
+    """
+
+    failure: Failure | None = None
+    message: str = ""
+    measured: dict[str, Any] | None = None
+    peak_memory: int | None = None
+    machine: Machine | None = None
+
+
+class Record(Ending):
+    """A run that has ended. `labels` are those that it had then; `ended` is in ISO 8601."""
+
+    version: Literal[1]
+    key: str
+    labels: Labels
+    ended: str
+
+
+class Planned(_Stored):
+    key: str = Field(pattern=r"^[0-9a-f]{32}$")
+    labels: Labels
+
+
+class Manifest(_Stored):
+    """The study as it was last started, which is all that a report needs beside the records."""
+
+    version: Literal[1]
+    kind: str
+    title: str
+    text: str
+    omissions: list[str]
+    credits: dict[str, str]
+    runs: list[Planned]

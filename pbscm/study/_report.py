@@ -1,0 +1,132 @@
+"""Write a study's report into its folder. Nothing is solved, and no run need have ended."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from pbscm._csv import write_csv
+from pbscm._files import StrPath, write_text, writing
+from pbscm.errors import InputError
+from pbscm.study import _charts, _html, _latex
+from pbscm.study._blocks import Alert, Block, Chart, Section, Sheet, Table, counted
+from pbscm.study._kind import grouped
+from pbscm.study._results import Results, read_results
+
+_ALERTS_SHOWN = 10
+_FAILURES_SHOWN = 50
+_WRITTEN = ".report-files"
+
+
+@dataclass(frozen=True)
+class Report:
+    """`status` says how far the study is, and `files` are relative to its folder."""
+
+    title: str
+    alerts: list[str]
+    status: list[str]
+    sections: list[Section]
+    files: list[str]
+
+
+def report(folder: StrPath) -> Path:
+    """Write the HTML page, CSV, LaTeX tables and figures into `folder`. Returns the page."""
+    write_report(folder)
+    return Path(folder) / "report.html"
+
+
+def write_report(folder: StrPath) -> Report:
+    results = read_results(folder)
+    manifest, folder = results.manifest, Path(folder)
+    sections = [*results.kind.report(results.entries), _about_runs(results)]
+    blocks = [block for section in sections for block in section.blocks]
+    alerts: list[str] = [block for block in blocks if isinstance(block, Alert)]
+    if len(alerts) > _ALERTS_SHOWN:
+        alerts[_ALERTS_SHOWN:] = [f"And {len(alerts) - _ALERTS_SHOWN:,} more of this kind."]
+    sections = [
+        Section(section.title, shown)
+        for section in sections
+        if (shown := [block for block in section.blocks if not isinstance(block, Alert)])
+    ]
+
+    files: dict[str, bytes] = {}
+    tables = [block for block in blocks if isinstance(block, Table)]
+    for table in tables:
+        files[f"tables/{table.name}.tex"] = _latex.table(table).encode()
+    files["tables.tex"] = _latex.document(manifest.title, alerts, tables).encode()
+    pictures = {block.name: _charts.render(block) for block in blocks if isinstance(block, Chart)}
+    for name, formats in pictures.items():
+        files |= {f"figures/{name}.{suffix}": content for suffix, content in formats.items()}
+    status = _status(results)
+    files["report.html"] = _html.page(manifest, alerts, status, sections, pictures).encode()
+    sheets = [_runs_sheet(results), *(block for block in blocks if isinstance(block, Sheet))]
+    return Report(manifest.title, alerts, status, sections, _save(folder, files, sheets))
+
+
+def _save(folder: Path, files: dict[str, bytes], sheets: list[Sheet]) -> list[str]:
+    """Write the files, and remove those of the last report that this one does not replace."""
+    names = [*files, *(f"{sheet.name}.csv" for sheet in sheets)]
+    try:
+        for name, content in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            with writing(folder / name) as stream:
+                stream.write(content)
+        for sheet in sheets:
+            write_csv(folder / f"{sheet.name}.csv", sheet.header, sheet.rows)
+        if (folder / _WRITTEN).exists():
+            stale = set((folder / _WRITTEN).read_text(errors="replace").split()) - set(names)
+            for pattern in ("*.csv", "tables/*", "figures/*"):
+                for path in folder.glob(pattern):
+                    if path.relative_to(folder).as_posix() in stale:
+                        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from error
+    write_text(folder / _WRITTEN, "\n".join(names))
+    return names
+
+
+def _status(results: Results) -> list[str]:
+    entries = results.entries
+    ended = sum(entry.record is not None for entry in entries)
+    lines = [f"{ended:,} of {counted(len(entries), 'run')} ended."]
+    if ended < len(entries):
+        lines[0] += " The study is not finished, and this report covers only those."
+    if failures := Counter(entry.failure for entry in entries if entry.failure):
+        tally = ", ".join(f"{count:,} {failure}" for failure, count in failures.items())
+        lines.append(f"{counted(failures.total(), 'run')} failed: {tally}.")
+    if results.earlier:
+        lines.append(
+            f"Left out: {counted(len(results.earlier), 'record')} that the study no longer asks "
+            "for, made with other data, options or solver versions."
+        )
+    return lines + results.manifest.omissions
+
+
+def _about_runs(results: Results) -> Section:
+    blocks: list[Block] = []
+    failed = [entry for entry in results.entries if entry.failure]
+    causes = grouped(failed, lambda e: (e["method"], e.failure, e.record and e.record.message))
+    if causes:
+        rows = [
+            [method, failure, message[:200], same[0].key, f"{len(same):,}"]
+            for (method, failure, message), same in list(causes.items())[:_FAILURES_SHOWN]
+        ]
+        caption = "Failed runs, by cause. runs.csv lists each with its log."
+        header = ["method", "failure", "cause", "first record", "runs"]
+        blocks.append(Table("failures", caption, header, rows, text_columns=4))
+    machines = Counter(
+        (m.processor, m.system, m.python, m.pbscm, str(m.cores), f"{m.memory / 1e9:.0f}")
+        for entry in results.entries
+        if entry.record and (m := entry.record.machine)
+    )
+    if machines:
+        caption = "Machines. Times from different machines cannot be compared."
+        header = ["processor", "system", "Python", "pbscm", "cores", "GB", "runs"]
+        rows = [[*machine, f"{count:,}"] for machine, count in machines.items()]
+        blocks.append(Table("machines", caption, header, rows, text_columns=4))
+    return Section("Runs", blocks)
+
+
+def _runs_sheet(results: Results) -> Sheet:
+    columns = results.columns(results.entries)
+    header = [name for name in columns if name not in results.kind.measured.nested]
+    return Sheet("runs", header, list(zip(*(columns[name] for name in header), strict=True)))

@@ -1,0 +1,50 @@
+"""The keys of an SCM study file."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pbscm.data import Scale
+from pbscm.scm._distance import Metric
+from pbscm.scm._formulate import Kind
+from pbscm.scm._greedy import Selection
+from pbscm.study._data import DataKeys
+from pbscm.study._exact._methods import MethodKeys
+from pbscm.study._kind import Design, Keys, Several
+
+
+class ScmMethodKeys(MethodKeys):
+    formulation: Kind | None = None
+    heuristics: bool = True
+    selection: Selection = "objective"
+
+    def particulars(self) -> list[str]:
+        return [
+            *([self.formulation] if self.formulation else []),
+            *([] if self.heuristics else ["no heuristics"]),
+            *(["by risk bound"] if self.selection == "bound" else []),
+            *super().particulars(),
+        ]
+
+
+class ExportKeys(Keys):
+    """The files that `--export` writes, which are those that logs are checked against."""
+
+    format: Literal["opb", "wcnf"] = "opb"
+    formulation: Kind | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return self.formulation or ("compact" if self.format == "wcnf" else "paper")
+
+
+class ScmDesign(Design):
+    data: Several[DataKeys]
+    sizes: Several[Annotated[int, Field(ge=2)]] | None = None
+    repeats: int = Field(1, ge=1)
+    scale: Several[Scale] = Field(["none"])
+    disjunction: bool = False
+    metric: Metric = "euclidean"
+    max_balls: int | None = Field(None, ge=0)
+    methods: Several[ScmMethodKeys] = Field([ScmMethodKeys(solver="greedy"), ScmMethodKeys()])
+    export: ExportKeys = ExportKeys()

@@ -1,0 +1,200 @@
+"""Each task runs in a worker process, so that a crash or a lack of memory ends one run only.
+
+Workers are kept between runs, which saves starting Python and loading compiled code again.
+"""
+
+import atexit
+import contextlib
+import functools
+import os
+import pickle
+import platform
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from collections import defaultdict
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+
+import psutil
+
+from pbscm._version import __version__
+from pbscm.errors import InputError
+from pbscm.solvers._process import ProcessGroup
+from pbscm.study._kind import Limits, Outcome
+from pbscm.study._record import Ending, Failure, Machine
+
+PATIENCE = 30.0
+"""A task that is this many seconds past twice its time limit is taken to hang."""
+_POLL = 0.05
+_MAX_OUTPUT = 100_000
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from pbscm.study._worker import serve; serve(int(sys.argv[1]))"
+)
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+)
+
+Attempt = tuple[Ending, str]
+"""How a run ended, and its log."""
+
+_idle: defaultdict[int, list["_Worker"]] = defaultdict(list)
+_cancelled: set[str] = set()
+
+
+class Cancelled(Exception):
+    """The study was stopped, so the run has not ended and must leave no record."""
+
+
+def attempt(task: bytes, limits: Limits, session: str) -> Attempt:
+    """Run a pickled task to its end, or until `cancel(session)`. Threads may call it at once."""
+    if session in _cancelled:
+        raise Cancelled
+    worker = _take_worker(limits.threads)
+    reusable = False
+    try:
+        ending, log = worker.run(task, limits, session)
+        reusable = ending.failure is None
+        return ending, log
+    finally:
+        if reusable:
+            _idle[limits.threads].append(worker)
+        else:
+            worker.close()
+
+
+def cancel(session: str) -> None:
+    _cancelled.add(session)
+
+
+@atexit.register
+def close_idle_workers() -> None:
+    for workers in list(_idle.values()):
+        with contextlib.suppress(IndexError):
+            while True:
+                workers.pop().close()
+
+
+def _take_worker(threads: int) -> "_Worker":
+    while True:
+        try:
+            worker = _idle[threads].pop()
+        except IndexError:
+            return _Worker(threads)
+        if worker.group.process.poll() is None:
+            return worker
+        worker.close()
+
+
+class _Worker:
+    def __init__(self, threads: int) -> None:
+        self._channel, theirs = Pipe()
+        self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        with theirs:
+            self.group = ProcessGroup(
+                [
+                    sys.executable,
+                    "-uX",
+                    "faulthandler",
+                    "-c",
+                    _START,
+                    str(theirs.fileno()),
+                    *sys.path,
+                ],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=self._output,
+                stderr=subprocess.STDOUT,
+                env=os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
+            )
+        self._process = psutil.Process(self.group.process.pid)
+        self._peak = 0
+
+    def run(self, task: bytes, limits: Limits, session: str) -> Attempt:
+        self._output.truncate(0)
+        self._peak, deadline = 0, float("inf")
+        try:
+            self._channel.send_bytes(task)
+            while session not in _cancelled:
+                ready = self._channel.poll(_POLL)
+                with contextlib.suppress(psutil.Error):
+                    self._peak = max(self._peak, self._process.memory_info().rss)
+                if limits.memory and self._peak > limits.memory:
+                    return self._died("out of memory", "it went over the memory limit")
+                if ready and (outcome := self._channel.recv()) is not None:
+                    return self._ended(*outcome)
+                if ready:
+                    self._peak, deadline = 0, time.monotonic() + 2 * limits.seconds + PATIENCE
+                elif time.monotonic() > deadline:
+                    return self._died("crashed", "it did not stop at its time limit")
+        except (EOFError, ConnectionError):
+            if (code := self.group.process.wait()) == -signal.SIGKILL:
+                return self._died("out of memory", "it was killed, most likely for lack of memory")
+            return self._died("crashed", f"it died with status {code}")
+        raise Cancelled
+
+    def _died(self, failure: Failure, message: str) -> Attempt:
+        return self._ended(Ending(failure=failure, message=message, peak_memory=0), "")
+
+    def _ended(self, ending: Ending, log: str) -> Attempt:
+        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - _MAX_OUTPUT))
+        log += self._output.read().decode(errors="replace")
+        peak = self._peak + (ending.peak_memory or 0)
+        return ending.model_copy(update={"peak_memory": peak, "machine": _this_machine()}), log
+
+    def close(self) -> None:
+        self.group.kill()
+        self._channel.close()
+        self._output.close()
+
+
+def serve(descriptor: int) -> None:
+    """The worker's main loop. For each task it sends None at the start, and then an `Attempt`."""
+    channel = Connection(descriptor)
+    # Only the runner may cut a run short. A handler, unlike SIG_IGN, is not passed on to solvers.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    while True:
+        try:
+            task = channel.recv_bytes()
+        except EOFError:
+            return
+        try:
+            outcome = pickle.loads(task).measure(lambda: channel.send(None))
+        except InputError as error:
+            outcome = Outcome(None, "refused", str(error))
+        except MemoryError:
+            outcome = Outcome(None, "out of memory", "it ran out of memory")
+        except Exception as error:
+            outcome = Outcome(None, "crashed", f"it raised {error!r}", traceback.format_exc())
+        ending = Ending(
+            failure=outcome.failure,
+            message=outcome.message,
+            measured=outcome.measured and outcome.measured.model_dump(mode="json"),
+            peak_memory=outcome.child_memory,
+        )
+        channel.send((ending, outcome.log))
+
+
+@functools.cache
+def _this_machine() -> Machine:
+    processor = platform.machine()
+    with contextlib.suppress(OSError, IndexError):
+        processor = Path("/proc/cpuinfo").read_text().split("model name\t: ")[1].splitlines()[0]
+    return Machine(
+        host=platform.node(),
+        processor=processor,
+        cores=os.cpu_count() or 1,
+        memory=psutil.virtual_memory().total,
+        system=f"{platform.system()} {platform.release()}",
+        python=platform.python_version(),
+        pbscm=__version__,
+    )
