@@ -1,0 +1,149 @@
+"""Regenerate the benchmark set, or improve its best known bounds.
+
+python -m instances.build               write every file again, and solve nothing
+python -m instances.build --bounds 600  solve each open problem for up to 600 seconds
+"""
+
+import argparse
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pbscm import data, scm
+from pbscm._files import reading, write_text, writing
+from pbscm.scm._formulate import Kind
+
+FOLDER = Path(__file__).resolve().parent
+MANIFEST = FOLDER / "manifest.json"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows that `--size` draws with seed 0, or the whole set, and the files made of them."""
+
+    dataset: str
+    size: int | None
+    files: tuple[tuple[Kind, str], ...]
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset}-{self.size or 'all'}"
+
+    def train(self) -> data.Dataset:
+        return data.split(data.load(self.dataset), size=self.size).train
+
+
+_PAPER: tuple[Kind, str] = ("paper", "opb")
+_COMPACT: tuple[Kind, str] = ("compact", "opb")
+_MAXSAT: tuple[Kind, str] = ("compact", "wcnf")
+_SETS = ("breastw", "bupa", "glass2", "haberman", "usvotes")
+SAMPLES = (
+    *(Sample(name, size, (_PAPER, _COMPACT, _MAXSAT)) for name in _SETS for size in (25, 50)),
+    *(Sample(name, 75, (_PAPER, _COMPACT)) for name in _SETS),
+    *(Sample(name, 100, (_PAPER, _COMPACT, _MAXSAT)) for name in _SETS),
+    *(Sample(name, 200, (_COMPACT,)) for name in _SETS if name != "glass2"),
+    *(Sample(name, None, (_COMPACT, _MAXSAT)) for name in ("glass2", "haberman")),
+    *(Sample(name, None, (_COMPACT,)) for name in ("bupa", "usvotes", "breastw")),
+)
+
+
+def write_files(sample: Sample, folder: Path, compression: str = ".xz") -> dict[str, Any]:
+    """Write the sample's instances, and return their entry for the manifest, without bounds."""
+    train = sample.train()
+    size = f" --size {sample.size}" if sample.size else ""
+    files = []
+    for kind, suffix in sample.files:
+        name = f"{sample.name}-{kind}.{suffix}"
+        with tempfile.TemporaryDirectory() as scratch:  # The side files are not published.
+            plain = Path(scratch, name)
+            facts = scm.export(
+                _problem(train),
+                plain,
+                formulation=kind,
+                name=train.name,
+                comments=[f"Data: {train.credit}"],
+            )
+            with reading(plain) as source, writing(folder / f"{name}{compression}") as target:
+                n_bytes = target.write(source.read())
+        files.append(
+            {
+                "file": f"{name}{compression}",
+                "formulation": kind,
+                "variables": facts.n_variables,
+                "constraints": facts.n_constraints,
+                "terms": facts.n_terms,
+                "bytes": n_bytes,
+                "sha256": facts.sha256,
+                "command": f"pbscm export {sample.dataset}{size} --formulation {kind} -o {name}",
+            }
+        )
+    return {
+        "name": sample.name,
+        "rows": len(train),
+        "credit": train.credit,
+        "data_sha256": train.digest(),
+        "files": files,
+    }
+
+
+def regenerate(known: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """Write every file. A problem keeps its bounds for as long as its data are the same."""
+    entries = []
+    for sample in SAMPLES:
+        entry, before = write_files(sample, FOLDER), known.get(sample.name, {})
+        same = before.get("data_sha256") == entry["data_sha256"]
+        entries.append(entry | {"bounds": before["bounds"] if same else None})
+    return entries
+
+
+def improve(sample: Sample, bounds: dict[str, Any] | None, seconds: float) -> dict[str, Any]:
+    """Solve with the defaults, and keep the better of each old and new bound."""
+    if bounds and bounds["lower"] == bounds["upper"]:
+        return bounds
+    solution = scm.solve(_problem(sample.train()), time_limit=seconds)
+    if solution.failed or solution.classifier is None:
+        raise SystemExit(f"{sample.name}: {solution.message or 'no classifier was found'}")
+    balls = [[ball.center, ball.border] for ball in solution.classifier.balls]
+    method = f"{solution.solver} ({solution.version}), limit {seconds:g} s"
+    lower = {"lower": solution.lower_bound, "lower_by": method}
+    upper = {"upper": solution.objective, "balls": balls}
+    bounds = bounds or lower | upper
+    bounds = bounds | (lower if lower["lower"] > bounds["lower"] else {})
+    bounds = bounds | (upper if upper["upper"] < bounds["upper"] else {})
+    if bounds["lower"] > bounds["upper"]:
+        raise SystemExit(f"{sample.name}: the new bounds contradict the old ones")
+    return bounds
+
+
+def _problem(train: data.Dataset) -> scm.Problem:
+    return scm.Problem(train.X, train.positive, rows=train.rows)
+
+
+def _save(entries: list[dict[str, Any]]) -> None:
+    write_text(MANIFEST, json.dumps({"version": 1, "problems": entries}, indent=1) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--bounds", type=float, metavar="SECONDS", help="the limit for each problem"
+    )
+    seconds = parser.parse_args().bounds
+    entries = json.loads(MANIFEST.read_text())["problems"] if MANIFEST.exists() else []
+    known = {entry["name"]: entry for entry in entries}
+    if seconds is None:
+        _save(regenerate(known))
+        return
+    for sample in SAMPLES:
+        entry = known[sample.name]
+        bounds = entry["bounds"] = improve(sample, entry["bounds"], seconds)
+        print(f"{sample.name}: {bounds['lower']} <= F <= {bounds['upper']}", flush=True)
+        _save(entries)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""The published set is what its manifest says, and can be made again."""
+
+import json
+import shlex
+
+import pytest
+
+from instances.build import FOLDER, MANIFEST, SAMPLES, write_files
+from pbscm import scm
+from pbscm.scm._side_file import content_hash
+
+PROBLEMS = {entry["name"]: entry for entry in json.loads(MANIFEST.read_text())["problems"]}
+BY_NAME = {sample.name: sample for sample in SAMPLES}
+
+
+def test_files_match_the_manifest():
+    assert list(PROBLEMS) == list(BY_NAME)
+    listed = {f["file"]: f["sha256"] for entry in PROBLEMS.values() for f in entry["files"]}
+    assert {path.name: content_hash(path) for path in FOLDER.glob("*.xz")} == listed
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 5_000_000
+
+
+@pytest.mark.parametrize("name", ["breastw-25", "glass2-50", "usvotes-100", "haberman-all"])
+def test_a_sample_regenerates(name, tmp_path):
+    entry = write_files(BY_NAME[name], tmp_path, compression="")
+    for made, listed in zip(entry["files"], PROBLEMS[name]["files"], strict=True):
+        assert made | {"file": made["file"] + ".xz"} == listed
+
+
+def test_the_listed_command_gives_the_file(cli):
+    for listed in PROBLEMS["bupa-25"]["files"]:
+        assert cli(*shlex.split(listed["command"])[1:], "--json").json["sha256"] == listed["sha256"]
+
+
+def test_every_upper_bound_has_a_classifier():
+    for name, entry in PROBLEMS.items():
+        train, bounds = BY_NAME[name].train(), entry["bounds"]
+        problem = scm.Problem(train.X, train.positive, rows=train.rows)
+        classifier = problem.classifier(train.rows.searchsorted(ball) for ball in bounds["balls"])
+        assert bounds["lower"] <= bounds["upper"] == problem.score(classifier).objective
