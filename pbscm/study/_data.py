@@ -15,7 +15,7 @@ class DataKeys(ReadOptions):
     """A name or a file, alone or in a table with the options for reading it."""
 
     source: str = Field(min_length=1)
-    name: str | None = Field(None, min_length=1)
+    name: str | None = Field(default=None, min_length=1)
 
     @model_validator(mode="before")
     @classmethod

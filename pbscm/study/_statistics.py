@@ -39,4 +39,5 @@ def estimate(cells: Iterable[Sequence[float]]) -> Estimate:
 
 
 def interval_text(low: float, high: float, form: str = ".2f") -> str:
-    return MISSING if math.isnan(low) else f"{low:{form}} to {high:{form}}"
+    """A dash if there is none. Values that all agree give no width, which is not certainty."""
+    return f"{low:{form}} to {high:{form}}" if low < high else MISSING

@@ -121,7 +121,8 @@ def _validated(design: type[Design], keys: dict[str, Any]) -> Design:
     except ValidationError as error:
         # A misspelt key is also a missing one, and the misspelling says more.
         problem = min(error.errors(), key=lambda p: p["type"] != "extra_forbidden")
-    key, value = "", keys
+    key = ""
+    value: Any = keys
     for part in problem["loc"]:
         if isinstance(part, int):
             key += f"[{part + 1}]" if isinstance(value, list) else ""

@@ -32,9 +32,9 @@ _TRIAL_SECONDS = 20
 class MethodKeys(Keys):
     """A solver's name, alone or in a table. Limits that it leaves out are the study's."""
 
-    solver: str | None = Field(None, min_length=1)
-    name: str | None = Field(None, min_length=1)
-    options: dict[str, Any] = Field({})
+    solver: str | None = Field(default=None, min_length=1)
+    name: str | None = Field(default=None, min_length=1)
+    options: dict[str, Any] = Field(default={})
     time_limit: Seconds | None = None
     threads: Threads | None = None
     memory_limit: Gigabytes | None = None

@@ -33,8 +33,8 @@ _SUFFIXES = (".opb", ".wcnf")
 
 class PbDesign(Design):
     instances: Several[str]
-    repeats: int = Field(1, ge=1)
-    methods: Several[MethodKeys] = Field([MethodKeys()])
+    repeats: int = Field(default=1, ge=1)
+    methods: Several[MethodKeys] = Field(default=[MethodKeys()])
 
 
 def plan(design: PbDesign, places: Places) -> Plan:

@@ -41,10 +41,12 @@ class ExportKeys(Keys):
 class ScmDesign(Design):
     data: Several[DataKeys]
     sizes: Several[Annotated[int, Field(ge=2)]] | None = None
-    repeats: int = Field(1, ge=1)
-    scale: Several[Scale] = Field(["none"])
+    repeats: int = Field(default=1, ge=1)
+    scale: Several[Scale] = Field(default=["none"])
     disjunction: bool = False
     metric: Metric = "euclidean"
-    max_balls: int | None = Field(None, ge=0)
-    methods: Several[ScmMethodKeys] = Field([ScmMethodKeys(solver="greedy"), ScmMethodKeys()])
+    max_balls: int | None = Field(default=None, ge=0)
+    methods: Several[ScmMethodKeys] = Field(
+        default=[ScmMethodKeys(solver="greedy"), ScmMethodKeys()]
+    )
     export: ExportKeys = ExportKeys()

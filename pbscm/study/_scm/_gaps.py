@@ -89,7 +89,7 @@ def find_gaps(
         ]
         gaps.append(
             Gap(
-                *(runs[0][label] for label in ("data", "size", "repeat", "scale")),
+                **{label: runs[0][label] for label in ("data", "size", "repeat", "scale")},
                 greedy=baseline.greedy_objective,
                 lower=max(known.lower or 0, 0),
                 upper=known.upper,
@@ -111,7 +111,8 @@ def by_size(gaps: Sequence[Gap]) -> dict[int, list[Gap]]:
 def mean_gap(gaps: Sequence[Gap]) -> MeanGap:
     """Over splits of one scaling. The interval allows for sampling and for missing proofs."""
     least, most = (_by_cell(gaps, end) for end in (lambda gap: gap.least, lambda gap: gap.most))
-    return MeanGap(least.mean, most.mean, max(least.low, 0.0), most.high)
+    low, high = min(least.low, most.low), max(least.high, most.high)
+    return MeanGap(least.mean, most.mean, max(low, 0.0), high)
 
 
 def mean_risk_difference(gaps: Sequence[Gap]) -> Estimate | None:

@@ -1,7 +1,6 @@
 """The report of an SCM study."""
 
 import functools
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from statistics import fmean
@@ -154,7 +153,7 @@ def _risk_finding(scale: str, gaps: Sequence[Gap]) -> str:
         f"{SCALINGS[scale]}: on {counted(len(gaps), 'proved split')}, greedy's test risk less the "
         f"optimum's is {mean.mean:+.2f} percentage points"
     )
-    if math.isnan(mean.low):
+    if not mean.low < mean.high:
         return f"{sentence}."
     better = "The optimum" if mean.low > 0 else "Greedy" if mean.high < 0 else None
     return f"{sentence} (95% interval {interval_text(mean.low, mean.high, '+.2f')}). " + (

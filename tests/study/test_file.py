@@ -1,0 +1,106 @@
+import pytest
+
+from pbscm import study
+from pbscm.data import UnavailableError, _named
+from pbscm.errors import InputError
+from pbscm.scm import Problem, solve
+from tests.study.helpers import SMALL, load
+from tests.support import reference_file
+
+BUPA = 'data = "bupa"\nsizes = 20\n'
+
+
+def keys(folder, text):
+    return {run.key for run in load(folder, text)._plan.runs}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("data = [", "not valid TOML"),
+        ("sizes = 20", "data: this key is required"),
+        (BUPA + "repeat = 3", "repeat: there is no such key; did you mean repeats"),
+        (BUPA + "repeats = 0", "repeats: it should be greater"),
+        (BUPA + "repeats = true", "repeats: it should be a valid integer"),
+        (BUPA + "repeats = 1000000000", "the limit is 200,000"),
+        (BUPA + "time_limit = nan", "time_limit: "),
+        (BUPA + 'scale = ["none", "unit"]', r"scale\[2\]: .*'minmax'"),
+        (BUPA + 'kind = "tree"', "kind: there is no 'tree'"),
+        (BUPA + "methods = []", "methods: "),
+        (BUPA + 'methods = ["greedy", "cpsta"]', r"methods\[2\].solver: unknown solver"),
+        (BUPA + 'methods = ["rc2", "RC2"]', r"methods\[2\]: it needs a `name`"),
+        (BUPA + 'methods = ["rc2", {solver="rc2", formulation="compact"}]', "is the same as"),
+        (BUPA + 'methods = [{solver="greedy", formulation="paper"}]', r"\[1\].formulation: "),
+        (BUPA + 'methods = [{solver="greedy", options={a=1}}]', r"\[1\].options: "),
+        (BUPA + 'methods = [{solver="rc2", options={nope=1}}]', r"\[1\].options: rc2 cannot"),
+        (BUPA + 'methods = [{solver="rc2", logs="logs"}]', r"\[1\].solver: .*runs nothing"),
+        (BUPA + '[[methods]]\nsolver="rc2"\nrepeats=2', r"\[1\].repeats: .*belongs above"),
+        ('data = "bupa"\nsizes = [20, 20]', r"sizes\[2\]: it is the same as sizes\[1\]"),
+        ('data = "bupa"\nsizes = [20, 400]', r"sizes\[2\]: 400 is more than"),
+        ('data = "bupa"\nrepeats = 2', "repeats: without `sizes`"),
+        ('data = ["bupa", "nothing.csv"]', r"data\[2\]: there is no file"),
+        ('data = ["bupa", "glass"]', r"data\[2\].positive: glass has 6 classes"),
+        ('data = [{source="bupa", lable="x"}]', r"data\[1\].lable: .*did you mean label"),
+        ('data = "bupaa"', "nothing to run: .*did you mean 'bupa'"),
+        ('data = "breastw"\nmethods = [{formulation="paper"}]', r"formulation: .*the limit is"),
+        ('instances = "*.opb"', r"instances\[1\]: there is no OPB or WCNF file"),
+    ],
+)
+def test_a_mistake_is_named_with_its_key(tmp_path, text, message):
+    with pytest.raises(InputError, match=message) as caught:
+        load(tmp_path, text)
+    assert "\n" not in str(caught.value)
+
+
+def test_keys_ignore_names_order_and_spelt_out_defaults(tmp_path):
+    spelt_out = """\ufefftitle = "Other"\r
+    data = [{source = "haberman", name = "h"}, {source = "bupa", positive = 1}]
+    sizes = [30, 20]
+    repeats = 2
+    time_limit = 60.0
+    methods = [{solver="CPSAT", name="c", formulation="compact", heuristics=true}, "greedy"]
+    """
+    assert keys(tmp_path, spelt_out) == keys(tmp_path, SMALL)
+
+
+def test_the_default_solver_is_resolved_before_hashing(tmp_path):
+    default = solve(Problem([[0], [1]], [0, 1])).solver
+    assert keys(tmp_path, BUPA + "methods = [{}]") == keys(
+        tmp_path, BUPA + f'methods = "{default}"'
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    ["seed=1", "time_limit=5", "scale='minmax'", "disjunction=true", "max_balls=1", "threads=2"],
+)
+def test_whatever_changes_a_run_changes_its_key(tmp_path, change):
+    assert not keys(tmp_path, SMALL + change) & keys(tmp_path, SMALL)
+
+
+def test_a_set_that_cannot_be_had_is_reported_and_data_dir_supplies_it(tmp_path, monkeypatch):
+    def offline(name):
+        raise UnavailableError("offline")
+
+    monkeypatch.setitem(_named._SOURCES, "openml", offline)
+    text = 'data = ["pima", "bupa"]\nsizes = 4'
+    with pytest.warns(UserWarning, match=r"data\[1\]: pima is left out"):
+        assert len(load(tmp_path, text.replace("4", "20"))) == 2
+    (tmp_path / "sets").mkdir()
+    (tmp_path / "sets/pima.csv").write_text("x,y\n1,0\n2,0\n3,1\n4,1\n5,1\n6,0\n")
+    planned = load(tmp_path, text.replace("4", "5"), data_dir=tmp_path / "sets")._plan.runs
+    assert {run.labels["data"] for run in planned} == {"pima", "bupa"}
+
+
+def test_a_whole_set_is_one_split_and_a_small_set_skips_large_sizes(tmp_path):
+    with pytest.warns(UserWarning, match="glass2"):
+        planned = load(tmp_path, 'data = ["glass2", "bupa"]\nsizes = [163, 200]\nrepeats = 3')
+    assert sum(run.labels["data"] == "glass2" for run in planned._plan.runs) == 2
+
+
+@pytest.mark.parametrize(
+    ("preset", "runs"), [("scm-quick", 240), ("scm-table1", 140), ("scm-gap", 1680)]
+)
+def test_presets(preset, runs):
+    folder = None if preset == "scm-quick" else reference_file("data")
+    assert len(study.load(preset, data_dir=folder)) == runs

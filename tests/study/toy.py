@@ -1,0 +1,65 @@
+"""A kind of study that measures nothing hard, and misbehaves on request."""
+
+import os
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from pbscm.study._blocks import Section, Table
+from pbscm.study._kind import Design, Kind, Limits, Measured, Outcome, Plan, Run, fingerprint
+
+
+class ToyDesign(Design):
+    acts: list[str]
+
+
+class Length(Measured):
+    length: int
+    threads: str
+
+
+@dataclass(frozen=True)
+class Act:
+    act: str
+    folder: Path
+
+    def measure(self, start):
+        start()
+        with (self.folder / "started").open("a") as started:
+            started.write(f"{self.act} {os.getpid()}\n")
+        while self.act.startswith("wait") and not (self.folder / "go").exists():
+            time.sleep(0.02)
+        if not (self.folder / "mended").exists():
+            self._misbehave()
+        return Outcome(Length(length=len(self.act), threads=os.environ["OMP_NUM_THREADS"]))
+
+    def _misbehave(self):
+        if self.act == "raise":
+            raise KeyError("boom")
+        if self.act == "exit":
+            print("last words")
+            os._exit(3)
+        if self.act == "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if self.act == "hog":
+            self.__dict__["held"] = b"x" * 400_000_000
+            time.sleep(60)
+
+
+def plan(design, places):
+    limits = Limits(design.time_limit, 1, design.memory_limit and int(design.memory_limit * 1e9))
+    return Plan(
+        [
+            Run(fingerprint(act), {"method": act}, limits, lambda a=act: Act(a, places.base))
+            for act in design.acts
+        ]
+    )
+
+
+def report(entries):
+    rows = [[entry["method"], str(entry.measured.length)] for entry in entries if entry.measured]
+    return [Section("Toys", [Table("toys", "Lengths.", ["act", "length"], rows)])]
+
+
+KIND = Kind(ToyDesign, Length, plan, report)
