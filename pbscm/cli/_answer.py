@@ -48,7 +48,7 @@ class Answer:
         """Values are in the file's terms, so the solver's bound is an upper one under `max:`."""
         result, maximize = self.result, self.instance.maximize
         bound = self._shown(result.lower_bound)
-        answer = {
+        answer: dict[str, Any] = {
             "status": result.status,
             "stop": result.stop,
             "objective": self._shown(result.objective),

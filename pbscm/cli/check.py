@@ -7,6 +7,8 @@ import typer
 
 from pbscm.cli._console import JsonFlag, print_json
 from pbscm.cli._instance import InstanceArgument, InstanceFlags
+from pbscm.cli._saving import SaveOption, check_output, save_scm
+from pbscm.errors import InputError
 
 _GREEDY_SECONDS = 10.0
 
@@ -22,6 +24,7 @@ def check(
         ),
     ],
     flags: InstanceFlags,
+    save: SaveOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Verify a solver's saved answer, and decode its classifier. A wrong answer exits with 1.
@@ -32,6 +35,9 @@ def check(
     from pbscm.cli._answer import Answer
 
     stated, side_file = flags.load(instance)
+    check_output(save, instance, output, flags.side_file or scm.side_file_path(instance))
+    if save and not side_file:
+        raise InputError("--save needs the instance's side file, which pbscm export writes")
     known = [flags.minimised_known_value(stated)]
     if side_file and not side_file.extended:  # We cannot verify a proof, but greedy may refute it.
         known.append(scm.solve(side_file.problem, "greedy", time_limit=_GREEDY_SECONDS).objective)
@@ -42,3 +48,5 @@ def check(
     else:
         answer.print("the solver")
     answer.raise_on_failure("the solver")
+    if save and side_file:
+        save_scm(save, answer.classifier, side_file.preparation, side_file.class_names)

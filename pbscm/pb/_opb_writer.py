@@ -62,7 +62,10 @@ def preamble(mark: str, model: Model, comments: Iterable[str], constant: int) ->
 
 def comment_line(prefix: str, text: str) -> bytes:
     """One line of ASCII, whatever `text` holds: line breaks and the like are escaped."""
-    return prefix.encode() + b" " + text.encode("unicode_escape") + b"\n"
+    escaped = text.encode("unicode_escape")
+    if escaped.endswith(b" "):  # The reader takes no notice of trailing blanks.
+        escaped = escaped[:-1] + rb"\x20"
+    return prefix.encode() + b" " + escaped + b"\n"
 
 
 def _without_empty_rows(rows: Constraint) -> Constraint:

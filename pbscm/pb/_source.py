@@ -5,7 +5,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,7 +25,7 @@ TOO_MANY = f"there are more variables than the limit of {MAX_VARIABLES:,}"
 _NOTE = (
     rb" (?:pbscm-(?:opb|wcnf) (?P<version>\d{1,9})|group: (?P<group>.*)"
     rb"|variables x(?P<first>\d{1,9})\.\.x(?P<last>\d{1,9}): (?P<block>.*)"
-    rb"|objective constant: (?P<constant>-?\d{1,18}))(?=\n)"
+    rb"|objective constant: (?P<constant>-?\d{1,99}))[ \t]*+(?=\n)"
 )
 
 
@@ -80,7 +80,9 @@ class Source:
     def notes(self, mark: bytes) -> Notes:
         """Read the comments that start with `mark`, if the file is one of ours."""
         notes, ours = Notes(), False
-        for note in re.finditer(re.escape(b"\n" + mark) + _NOTE, self.data):
+        pattern = re.escape(mark) + _NOTE
+        on_line_1 = filter(None, [re.match(pattern, self.data)])
+        for note in chain(on_line_1, re.finditer(b"\n" + pattern, self.data)):
             place = note.start() + 1
             if note["version"]:
                 ours = True
@@ -136,6 +138,7 @@ class Source:
         return {group: np.concatenate([lines[p] for p in parts]) for group, parts in spans.items()}
 
     def _unescaped(self, text: bytes, place: int) -> str:
+        text = text.rstrip(b" \t")
         if not re.fullmatch(rb"(?:[ -\[\]-~]|\\[\\nrtxuU])*+", text):
             raise self.error(place, "this name is damaged")
         try:

@@ -31,10 +31,11 @@ class ScipTranscript(Transcript):
         self._assignment: NDArray[np.bool_] | None = None
         self._stated: int | None = None
         self._malformed: MalformedError | None = None
-        self._listing = False
+        self._listing = self._is_log = False
 
     def _line(self, line: bytes, *, cut: bool) -> None:
         self.recognised = self.recognised or bool(SCIP_OPENING.match(line))
+        self._is_log = self._is_log or line.startswith(b"SCIP version")
         if self._listing and (entry := _ENTRY.match(line)):
             self._set(entry[1], float(entry[2]))
             return
@@ -83,4 +84,6 @@ class ScipTranscript(Transcript):
     def _answer(self) -> tuple[NDArray[np.bool_] | None, int | None]:
         if self._malformed:
             raise self._malformed
+        if self._listing and self._is_log:  # In a log, a blank line ends the list.
+            self._assignment, self.problem = None, "its assignment is cut short"
         return self._assignment, self._stated

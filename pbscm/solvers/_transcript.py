@@ -61,8 +61,7 @@ class Transcript(ABC):
             ended[0] = bytes(self._pending) + ended[0]
             self._pending.clear()
         for line in ended:
-            if line := _COLOUR.sub(b"", line).strip():
-                self._line(line, cut=False)
+            self._line(_COLOUR.sub(b"", line).strip(), cut=False)
         if len(self._pending) <= self._room:
             self._pending += rest
 
@@ -92,7 +91,7 @@ class Transcript(ABC):
 
     @abstractmethod
     def _line(self, line: bytes, *, cut: bool) -> None:
-        """Take in one line that is not blank. It is `cut` if no newline ended it."""
+        """Take in one stripped line. It is `cut` if no newline ended it."""
 
     @abstractmethod
     def _answer(self) -> tuple[NDArray[np.bool_] | None, int | None]:
@@ -129,7 +128,7 @@ class CompetitionTranscript(Transcript):
         self._o_since_v = self._cut = self._is_clasp = False
 
     def _line(self, line: bytes, *, cut: bool) -> None:
-        if line[1:2].strip() or line[:1] not in b"cosv":
+        if line[1:2].strip() or not line.startswith((b"c", b"o", b"s", b"v")):
             return
         self.recognised = True
         letter, rest = line[:1], line[1:].lstrip()

@@ -81,6 +81,17 @@ def test_the_empty_model_round_trips(write, name, tmp_path):
     assert brute_force(pb.read(tmp_path / name).model) == 0
 
 
+def test_an_edited_file_keeps_its_constant_and_names(tmp_path):
+    model, path = pb.Model(), tmp_path / "a.opb"
+    x = model.booleans("x ", 2)
+    model.add("one ", x.sum() >= 1)
+    model.minimize(x.sum() + 7)
+    pb.write_opb(model, path)
+    _, *lines = path.read_text().splitlines()
+    path.write_text("".join(f"{line} \t\r\n" for line in lines))
+    assert pb.read(path).model.evaluate([0, 0]) == model.evaluate([0, 0])
+
+
 def test_too_much_encoding_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("pbscm.pb._wcnf_writer.MAX_ENCODED_TERMS", 2)
     with pytest.raises(TooLargeError):

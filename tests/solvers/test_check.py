@@ -61,6 +61,7 @@ def test_forms_of_an_optimum(check, name, output, objective):
         ("o 4\nv -x1 -x2 x3\no 2\nv -x1 x", "feasible", 4, True, "cut short"),
         (f"{OPTIMUM}v -x1 x2\n", "unknown", None, True, "cut short"),
         (f"{SCIP}objective value: 3\nx2 1 (obj:2)\nx1  ", "unknown", None, True, "cut short"),
+        (f"{SCIP}objective value: 3\nx1 1 (obj:1)\n", "unknown", None, True, "cut short"),
         ("s UNSUPPORTED\n", "unknown", None, True, "support"),
         ("command not found\n", "unknown", None, True, "no s, o or v"),
         (f"{OPTIMUM}v -x1 -x2 -x3\n", "invalid", None, True, "line 3"),

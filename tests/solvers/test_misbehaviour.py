@@ -19,7 +19,7 @@ from pbscm.solvers._ledger import MAX_LOG
 INSTANCE = "min: +1 x1 +2 x2 ;\n+1 x1 +1 x2 >= 1 ;\n"
 PRELUDE = """
 import os, signal, sys, time
-def say(*lines): print(*lines, sep="\\n", flush=True)
+def say(*lines): os.write(1, "\\n".join([*lines, ""]).encode())  # Safe in a signal handler.
 def note_pid(): open(sys.argv[0] + ".pid", "a").write(f"{os.getpid()}\\n")
 def on_term(*lines): signal.signal(signal.SIGTERM, lambda *_: (say(*lines), os._exit(0)))
 def hang(): time.sleep(100)
