@@ -6,8 +6,11 @@ from pbscm._version import __version__
 from qp._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from pbscm.saved import load, save
     from pbscm.scm._estimator import SetCoveringMachine
 
-__all__ = ["SetCoveringMachine", "__version__"]
+__all__ = ["SetCoveringMachine", "__version__", "load", "save"]
 
-__getattr__ = lazy_exports(__name__, {"SetCoveringMachine": ".scm._estimator"})
+__getattr__ = lazy_exports(
+    __name__, {"SetCoveringMachine": ".scm._estimator", "load": ".saved", "save": ".saved"}
+)

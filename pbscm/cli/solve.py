@@ -10,6 +10,7 @@ from pbscm.cli._console import JsonFlag, print_json, say
 from pbscm.cli._data import DataArgument, ReadFlags, SplitFlags, load_split
 from pbscm.cli._live import live_bounds
 from pbscm.cli._problem import ProblemFlags, class_names
+from pbscm.cli._saving import SaveOption, check_output, save_scm
 from pbscm.cli._solver import PANEL, SolverFlags
 from pbscm.errors import InputError, SolverError
 
@@ -29,7 +30,7 @@ def solve(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="greedy, local-search, or a solver from `pbscm solvers`. Default: cpsat.",
+            help="auto (default), greedy, local-search, bnb, or one from `pbscm solvers`.",
             rich_help_panel=PANEL,
         ),
     ] = None,
@@ -55,6 +56,7 @@ def solve(
         Path | None,
         typer.Option(metavar="FILE", help="Draw the balls over 2-D data, as .png, .svg or .pdf."),
     ] = None,
+    save: SaveOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Find the optimal Set Covering Machine, and compare the greedy one with it.
@@ -69,6 +71,7 @@ def solve(
     solver = solver or DEFAULT_SOLVER
     solver_version(solver)
     keywords = limits.keywords()
+    check_output(save, data, split.test, split.rows)
     parts = load_split(data, read, split)
     problem = family.problem(parts.train)
     if plot:
@@ -98,6 +101,8 @@ def solve(
         _save_plot(plot, solution.classifier, parts.train)
     if solution.failed:
         raise SolverError(f"{solution.solver} failed: {solution.message}")
+    if save:
+        save_scm(save, solution.classifier, parts.train.preparation)
 
 
 def _save_plot(path: Path, classifier: "Classifier", train: "Dataset") -> None:

@@ -43,6 +43,10 @@ class Dataset:
     credit: str = ""
     # Which values were filled in, by row and `Feature`, so that a split can fill them again.
     _imputed: Mask | None = field(default=None, kw_only=True)
+    # Rows whose label is only a placeholder. Only rows that are read to be predicted have any.
+    _unlabelled: Mask | None = field(default=None, kw_only=True)
+    # How many data rows such a file has, those that were dropped included.
+    _file_rows: int = field(default=0, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.X)
@@ -98,6 +102,7 @@ class Dataset:
             y=None if self.y is None else self.y[chosen],
             rows=self.rows[chosen],
             _imputed=None if self._imputed is None else self._imputed[chosen],
+            _unlabelled=None if self._unlabelled is None else self._unlabelled[chosen],
         )
 
     def summary(self) -> str:
@@ -107,8 +112,9 @@ class Dataset:
         if categorical := sum(feature.categories is not None for feature in features):
             line += f" ({categorical} categorical; {self.X.shape[1]:,} columns once encoded)"
         if self.y is None:
-            return _printable(f"{line}, no label column")
-        values, counts = np.unique(self.y, return_counts=True)
+            return printable(f"{line}, no label column")
+        given = self.y if self._unlabelled is None else self.y[~self._unlabelled]
+        values, counts = np.unique(given, return_counts=True)
         found = dict(zip(values.tolist(), counts.tolist(), strict=True))
         tally = list((dict.fromkeys(self.classes, 0) | found).items())
         shown = ", ".join(f"{label} ({count:,})" for label, count in tally[:_CLASSES_SHOWN])
@@ -117,7 +123,9 @@ class Dataset:
         line += f", label column {self.label_name!r}, classes {shown}"
         if self.preparation.positive is not None:
             line += f"; {self.preparation.positive} against the rest"
-        return _printable(line)
+        if len(given) < len(self):
+            line += f"; {counted(len(self) - len(given), 'row')} without a label"
+        return printable(line)
 
     def digest(self) -> str:
         """The SHA-256 of `X` and `y`, in hexadecimal. File format and names play no part."""
@@ -128,5 +136,5 @@ class Dataset:
         return digest.hexdigest()
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

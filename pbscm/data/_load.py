@@ -38,7 +38,7 @@ def load(
     InputError
         With one line that names the cause. `UnavailableError` if a named set cannot be had.
     """
-    with _opened(source, options, data_dir, None) as (table, name, credit):
+    with opened(source, options, data_dir, None) as (table, name, credit):
         return prepare(table, options, name, credit)
 
 
@@ -55,12 +55,12 @@ def load_like(
     ignored. Without the label column, `y` is None. The arguments are those of `load`, but
     `preparation` has already settled the features, the classes and the positive class.
     """
-    with _opened(source, options, data_dir, preparation) as (table, name, credit):
+    with opened(source, options, data_dir, preparation) as (table, name, credit):
         return prepare_like(table, preparation, options, name, credit)
 
 
 @contextmanager
-def _opened(
+def opened(
     source: StrPath, options: ReadOptions, data_dir: StrPath | None, like: Preparation | None
 ) -> Iterator[tuple[Table, str, str]]:
     """Yield the table with its name and credit, and put the source in front of any error."""

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,9 +79,18 @@ def prepare(table: Table, options: ReadOptions, name: str, credit: str) -> Datas
 
 
 def prepare_like(
-    table: Table, preparation: Preparation, options: ReadOptions, name: str, credit: str
+    table: Table,
+    preparation: Preparation,
+    options: ReadOptions,
+    name: str,
+    credit: str,
+    *,
+    to_predict: bool = False,
 ) -> Dataset:
-    """Apply a recorded preparation. Nothing is learnt from the new table."""
+    """Apply a recorded preparation. Nothing is learnt from the new table.
+
+    Rows `to_predict` are kept even if their label is missing.
+    """
     features, case = preparation.features, preparation.case_sensitive
     if table.sparse:
         table = _with_absent_features(table, preparation)
@@ -94,13 +104,18 @@ def prepare_like(
         for j, feature in zip(columns, features, strict=True)
     ]
     labels = None if label is None else labels_like(table, label, decimal, preparation)
+    unlabelled = None
     if label is None or labels is None or labels.missing.all():
         labels = None
     else:
         columns.append(label)
+        if to_predict and labels.missing.any():
+            unlabelled, labels = labels.missing, Labels(labels.y, np.zeros_like(labels.missing))
     policy = "impute" if preparation.impute and options.missing == "error" else options.missing
     rows = _settle_missing(table, columns, values, labels, policy)
-    return _finish(name, credit, encode(rows.values, features), rows, preparation)
+    dataset = _finish(name, credit, encode(rows.values, features), rows, preparation)
+    unlabelled = None if unlabelled is None else unlabelled[rows.numbers]
+    return replace(dataset, _unlabelled=unlabelled, _file_rows=len(table))
 
 
 def _finish(name: str, credit: str, X: Floats, rows: _Rows, preparation: Preparation) -> Dataset:
@@ -191,6 +206,8 @@ def _match(
                 f"it lacks {counted(len(absent), 'column')} that training had: {listing(absent)}; "
                 f"it has {listing(table.names)}"
             )
+    if not preparation.columns:
+        return _match_unknown_layout(table, preparation, options)
     original = _original_columns(preparation)
     unlabelled = [name for name in original if name != preparation.label]
     for names in (original, unlabelled, wanted):
@@ -201,6 +218,27 @@ def _match(
         f"its {counted(len(table.names), 'column')} can only be matched by position, and training "
         f"had {len(unlabelled)} and a label"
     )
+
+
+def _match_unknown_layout(
+    table: Table, preparation: Preparation, options: ReadOptions
+) -> tuple[list[int], int | None]:
+    """For a model that never saw a file: the features in order, around --label and --drop."""
+    dropped = {table.position(column, "--drop") for column in table.split_names(options.drop)}
+    kept = [j for j in range(len(table.names)) if j not in dropped]
+    count = len(preparation.features)
+    label = find_name(table.names, preparation.label)
+    if options.label is not None:
+        label = table.position(options.label, "--label")
+    elif label is None and len(kept) == count + 1:
+        label = kept[-1]
+    columns = [j for j in kept if j != label]
+    if len(columns) != count:
+        raise InputError(
+            f"its {counted(len(kept), 'column')} can only be matched by position, and training "
+            f"had {count} and a label"
+        )
+    return columns, label
 
 
 def _is_dropped(table: Table, label: int, options: ReadOptions) -> bool:

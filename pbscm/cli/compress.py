@@ -1,0 +1,156 @@
+"""`pbscm compress`: a saved SVM, reduced to fewer vectors."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from pbscm._files import plain_name
+from pbscm.cli._console import JsonFlag, out, print_json, say
+from pbscm.cli._data import DataArgument, ReadFlags
+from pbscm.cli._progress import fitting
+from pbscm.cli._saving import ModelArgument, ModelFormat, check_output
+from pbscm.errors import InputError
+
+if TYPE_CHECKING:
+    from pbscm.data import Dataset
+    from pbscm.saved import Model
+
+_REPORTED = (
+    "threshold",
+    "vectors_before",
+    "vectors_after",
+    "accuracy_before",
+    "accuracy_after",
+    "agreement",
+    "measured_on",
+)
+
+
+def _option(flag: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="The reduction")
+
+
+@dataclasses.dataclass(frozen=True)
+class ReductionFlags:
+    """The options of `qp.compress`."""
+
+    # fmt: off
+    threshold: Annotated[float | None, _option(
+        "--threshold", "D", "Keep the rows of at least this margin. Default: search for one."
+    )] = None
+    max_vectors: Annotated[int | None, _option(
+        "--max-vectors", "N", "Search for the most accurate model with at most N vectors."
+    )] = None
+    accuracy_tolerance: Annotated[float, _option(
+        "--accuracy-tolerance", "SHARE", "Otherwise, for the smallest that loses at most this."
+    )] = 0.005
+    rule: Annotated[Literal["remove", "flip"], _option(
+        "--rule", None, "What becomes of a misclassified row."
+    )] = "remove"
+    refit: Annotated[bool, _option(
+        "--refit", None, "Fit the remaining vectors' coefficients to all rows."
+    )] = False
+    refit_C: Annotated[float | None, _option(
+        "--refit-c", "C", "The cost in that refit. Default: the model's C if known, else 1."
+    )] = None
+    # fmt: on
+
+
+def compress(
+    model_file: ModelArgument,
+    data: DataArgument,
+    *,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="MODEL", help="Where to save the result.")
+    ],
+    format_: Annotated[
+        ModelFormat | None,
+        typer.Option("--format", help="Default: json for a name in .json, else as the input."),
+    ] = None,
+    validation: Annotated[
+        str | None,
+        typer.Option(metavar="DATA", help="Measure accuracy on these rows, not the training rows."),
+    ] = None,
+    reduction: ReductionFlags,
+    read: ReadFlags,
+    json: JsonFlag = False,
+) -> None:
+    """Shrink a fitted SVM, given its training data. It reads and writes LIBSVM models too.
+
+    Example: pbscm compress heart.model heart_scale -o small.model
+    """
+    check_output(output, data, validation)
+    if data == validation == "-":
+        raise InputError("standard input can be read only once")
+
+    import qp.svm
+    from pbscm.saved import load, save
+    from pbscm.saved._estimators import recorded
+    from pbscm.saved._libsvm import check_expressible
+
+    model = load(model_file)
+    if not isinstance(model.classifier, qp.svm.KernelModel):
+        raise InputError(f"{model_file} holds a {model.method}; only kernel SVMs can be compressed")
+    if format_ is None:
+        named_json = plain_name(output).suffix.lower() == ".json"
+        format_ = "libsvm" if model._format == "libsvm" and not named_json else "json"
+    if format_ == "libsvm":
+        check_expressible(model.classes, model.preparation, scaled=bool(model._scalers))
+
+    sets = []
+    for source in [data] if validation is None else [data, validation]:
+        model, dataset = model._read(source, read.options(), to_predict=False)
+        say(dataset.summary())
+        sets.append(dataset)
+    train, *held_out = (_arrays(model, dataset) for dataset in sets)
+
+    options = dataclasses.asdict(reduction)
+    if reduction.threshold is None:
+        options["threshold"] = "auto"
+    if reduction.refit_C is None and isinstance(cost := model.parameters.get("C"), int | float):
+        options["refit_C"] = cost
+    with fitting("compressing"):
+        small = qp.compress(
+            _with_text_labels(model),
+            *train,
+            validation=held_out[0] if held_out else None,
+            **options,
+        )
+    parameters = {**model.parameters, **recorded(options)}
+    result = dataclasses.replace(
+        model, classifier=small.report_.model, method="SSCA", parameters=parameters
+    )
+    save(result, output, format=format_)
+
+    report = dataclasses.replace(small.report_, model=result.classifier)
+    if json:
+        facts = {name: getattr(report, name) for name in _REPORTED}
+        print_json({"model": str(output), "format": format_} | facts)
+    else:
+        kind = "a LIBSVM model" if format_ == "libsvm" else "a pbscm model"
+        out.print(f"{report}\n\nWrote {output}, {kind}.", soft_wrap=True)
+
+
+def _with_text_labels(model: "Model") -> Any:
+    """The classifier with its labels as text, since one such as 7 may stand beside "not 7"."""
+    classifier: Any = model.classifier
+    return dataclasses.replace(classifier, classes=model.classes.astype(str))
+
+
+def _arrays(model: "Model", data: "Dataset") -> tuple[Any, Any]:
+    """The rows and labels that `_with_text_labels(model)` takes."""
+    import numpy as np
+
+    codes, labels = model._codes(data.labels)
+    if strangers := labels[len(model.classes) :]:
+        raise InputError(
+            f"{data.name} has the label {strangers[0]!r}, which the model does not; "
+            "give the data that it was trained on"
+        )
+    X = data.X
+    if X.shape[1] < model._width:  # A later file has widened a LIBSVM model.
+        before = int(data.feature_names[0][1:]) - model._indices.start
+        X = np.pad(X, [(0, 0), (before, model._width - before - X.shape[1])])
+    return model._scaled(X), model.classes.astype(str)[codes]

@@ -1,0 +1,120 @@
+"""From a fitted estimator, pipeline or bare classifier to a `Model`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from pbscm.data import Preparation
+from pbscm.data._table import listing
+from pbscm.errors import InputError
+from pbscm.saved._labels import as_in_files, label_array, two_classes
+from pbscm.saved._model import AnyClassifier, Model
+from pbscm.saved._rows import numeric_columns
+from pbscm.saved._scalers import MinMax, Scaler, Standard
+from qp.svm._base import KernelEstimator
+from qp.svm._model import KernelModel
+from qp.twin._base import PlanePredictor
+from qp.twin._model import TwinModel
+
+
+def from_estimator(estimator: Any, preparation: Preparation | None) -> Model:
+    """What `estimator` needs in order to predict, and no more."""
+    steps = _steps(estimator)
+    *front, last = steps or [None]
+    classifier, classes = _classifier(last)
+    if preparation is not None:
+        classes, preparation = _classes_of_file(classes, preparation)
+    elif hasattr(steps[0], "feature_names_in_"):
+        preparation = numeric_columns(steps[0].feature_names_in_.tolist(), classes, named=True)
+    return Model(
+        classifier,
+        classes,
+        preparation=preparation,
+        method=type(last).__name__,
+        parameters=recorded(last.get_params(deep=False) if hasattr(last, "get_params") else {}),
+        _scalers=[_scaler(step) for step in front],
+    )
+
+
+def recorded(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Parameters as JSON values. One that JSON cannot hold, such as infinity, becomes text."""
+
+    def plain(value: Any) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
+        try:
+            return json.loads(json.dumps(value, allow_nan=False))
+        except (TypeError, ValueError):
+            return repr(value) if isinstance(value, float) else f"<{type(value).__name__}>"
+
+    return {name: plain(value) for name, value in parameters.items()}
+
+
+def _steps(estimator: Any) -> list[Any]:
+    if isinstance(estimator, Pipeline):
+        return [inner for _, step in estimator.steps for inner in _steps(step)]
+    return [] if estimator is None or isinstance(estimator, str) else [estimator]
+
+
+def _classifier(estimator: Any) -> tuple[AnyClassifier, NDArray[Any]]:
+    if isinstance(estimator, KernelEstimator | PlanePredictor):
+        estimator = _fitted(estimator, "model_")
+    if isinstance(estimator, KernelModel | TwinModel):
+        return estimator, label_array(estimator.classes)
+
+    from pbscm.scm import Classifier
+    from pbscm.scm._estimator import SetCoveringMachine
+
+    if isinstance(estimator, SetCoveringMachine):
+        return _fitted(estimator, "classifier_"), label_array(estimator.classes_)
+    if isinstance(estimator, Classifier):
+        return estimator, np.array([False, True])
+    hint = "; save its best_estimator_" if hasattr(estimator, "best_estimator_") else ""
+    raise InputError(
+        f"cannot save a {type(estimator).__name__}: it is not a classifier of pbscm or qp{hint}"
+    )
+
+
+def _scaler(step: Any) -> Scaler:
+    # Not `isinstance`, since a subclass may compute something else.
+    if type(step) is StandardScaler:
+        width = _fitted(step, "n_features_in_")
+        return Standard(
+            offset=step.mean_.tolist() if step.with_mean else [0.0] * width,
+            divisor=step.scale_.tolist() if step.with_std else [1.0] * width,
+        )
+    if type(step) is MinMaxScaler:
+        return MinMax(
+            factor=_fitted(step, "scale_").tolist(),
+            shift=step.min_.tolist(),
+            clip=step.feature_range if step.clip else None,
+        )
+    raise InputError(
+        f"cannot save a pipeline with a {type(step).__name__}: only StandardScaler and "
+        "MinMaxScaler can come before the classifier"
+    )
+
+
+def _fitted(estimator: Any, attribute: str) -> Any:
+    if not hasattr(estimator, attribute):
+        raise InputError(f"cannot save a {type(estimator).__name__} that is not fitted")
+    return getattr(estimator, attribute)
+
+
+def _classes_of_file(
+    classes: NDArray[Any], preparation: Preparation
+) -> tuple[NDArray[Any], Preparation]:
+    """The labels of a model that was fitted to a `Dataset`: to its `positive`, or to its `y`."""
+    binary = preparation.positive is not None or len(preparation.classes) == 2
+    if binary and classes.dtype == bool:
+        return two_classes(preparation), preparation
+    if preparation.classes and not set(as_in_files(classes)) <= set(preparation.classes):
+        raise InputError(
+            f"the model has the classes {listing(classes.tolist())}, "
+            f"but the preparation has {listing(preparation.classes)}"
+        )
+    return classes, preparation.model_copy(update={"positive": None})

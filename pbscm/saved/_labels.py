@@ -1,0 +1,88 @@
+"""The labels that a model predicts, and how they compare with those of a file."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pbscm.data import Preparation
+from pbscm.errors import InputError
+
+
+def label_array(labels: Iterable[Any]) -> NDArray[Any]:
+    """Labels that JSON can hold, each keeping its type, as 7 does beside "not 7"."""
+    plain = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    for label in plain:
+        if not isinstance(label, str | int) and not (
+            isinstance(label, float) and math.isfinite(label)
+        ):
+            raise InputError(f"labels must be numbers, Booleans or text, not {label!r}")
+    return np.array(plain, dtype=None if len(set(map(type, plain))) == 1 else object)
+
+
+def as_in_files(classes: NDArray[Any]) -> tuple[Any, ...]:
+    """The labels as `pbscm.data` reads them: integers if all are whole numbers, else text."""
+    labels = classes.tolist()
+    if all(type(label) is int or (type(label) is float and label.is_integer()) for label in labels):
+        return tuple(map(int, labels))
+    return tuple(map(str, labels))
+
+
+def two_classes(preparation: Preparation) -> NDArray[Any]:
+    """The negative and the positive label. Several negative classes are "not" the positive one."""
+    positive = preparation.classes[-1] if preparation.positive is None else preparation.positive
+    others = [label for label in preparation.classes if label != positive]
+    return label_array([others[0] if len(others) == 1 else f"not {positive}", positive])
+
+
+def label_codes(
+    y: NDArray[Any], classes: NDArray[Any], preparation: Preparation | None
+) -> tuple[NDArray[np.intp], list[Any]]:
+    """The position of each label in a list that has `classes`, and then any other labels."""
+    labels = classes.tolist()
+    if preparation and preparation.positive is not None and len(preparation.classes) > 2:
+        return (y == preparation.positive).astype(np.intp), labels
+    known = {label: code for code, label in enumerate(as_in_files(classes))}
+    known |= {label: code for code, label in enumerate(labels)}
+    values = np.unique(y)
+    for value in values.tolist():
+        if value not in known:
+            known[value] = len(labels)
+            labels.append(value)
+    codes = np.array([known[value] for value in values.tolist()], dtype=np.intp)
+    return codes[np.searchsorted(values, y)], labels
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """`counts[i, j]` rows have the label `labels[i]` and the prediction `labels[j]`."""
+
+    labels: list[Any]
+    counts: NDArray[np.int64]
+
+    @classmethod
+    def count(
+        cls,
+        labels: list[Any],
+        n_classes: int,
+        actual: NDArray[np.intp],
+        predicted: NDArray[np.intp],
+    ) -> Self:
+        """Only the first `n_classes` labels can be predicted, so only they get a column."""
+        cells = np.bincount(actual * n_classes + predicted, minlength=len(labels) * n_classes)
+        return cls(labels, cells.reshape(len(labels), n_classes))
+
+    @property
+    def correct(self) -> int:
+        return int(self.counts.trace())
+
+    @property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def accuracy(self) -> float:
+        return self.correct / self.total

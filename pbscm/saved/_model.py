@@ -1,0 +1,210 @@
+"""A classifier together with everything that stands between it and a user's rows."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from pbscm._files import StrPath
+from pbscm.data import Dataset, Preparation, ReadOptions
+from pbscm.data._load import opened
+from pbscm.data._prepare import prepare_like
+from pbscm.data._table import Table, counted
+from pbscm.errors import InputError
+from pbscm.saved._labels import Confusion, label_array, label_codes
+from pbscm.saved._rows import by_index, by_position, matrix
+from pbscm.saved._scalers import Scaler
+from qp._kernels import Rows, dense
+from qp.svm._model import KernelModel, decisions, positions
+from qp.twin._model import TwinModel
+
+if TYPE_CHECKING:
+    from pbscm.scm import Classifier
+
+AnyClassifier: TypeAlias = "Classifier | KernelModel | TwinModel"
+
+_DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """What `load` returns. It predicts from raw rows, and gives the original labels.
+
+    Attributes
+    ----------
+    classifier : pbscm.scm.Classifier, qp.svm.KernelModel or qp.twin.TwinModel
+        It takes rows that are already encoded and scaled.
+    classes : ndarray of shape (n_classes,)
+        The labels that it can predict, in the order of `decision_function`.
+    preparation : pbscm.data.Preparation or None
+        The columns, categories, filled values and scaling. None after a fit to a bare array.
+    method, parameters
+        The estimator's name and settings, for the record.
+    """
+
+    classifier: AnyClassifier
+    classes: NDArray[Any]
+    _: KW_ONLY
+    preparation: Preparation | None = None
+    method: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    # A pipeline's steps, which follow the preparation.
+    _scalers: Sequence[Scaler] = ()
+    # A LIBSVM model does not know its width: it is zero in every feature that it leaves out.
+    _open_ended: bool = False
+    # That of the file which it came from.
+    _format: str = "json"
+
+    def __post_init__(self) -> None:
+        classes = label_array(self.classes)
+        object.__setattr__(self, "classes", classes)
+        if isinstance(self.classifier, KernelModel | TwinModel):
+            expected = len(self.classifier.classes)
+            if len(classes) == expected:
+                object.__setattr__(self, "classifier", replace(self.classifier, classes=classes))
+        else:
+            expected = 2
+        if not len(classes) == len(set(classes.tolist())) == expected:
+            raise InputError(f"the classifier needs {expected} different labels")
+        widths = {scaler.width for scaler in self._scalers}
+        if self.preparation:
+            widths.add(len(self.preparation.feature_names))
+        if widths := widths - {self._width}:
+            raise InputError(
+                f"the classifier takes {counted(self._width, 'feature')}, "
+                f"but the preparation gives {widths.pop()}"
+            )
+
+    def __repr__(self) -> str:
+        return f"<Model: {self._summary()}>"
+
+    def predict(self, X: Any, *, options: ReadOptions = _DEFAULTS) -> NDArray[Any]:
+        """The label of each row, of shape (n_rows,).
+
+        Parameters
+        ----------
+        X : array, sparse matrix, DataFrame, or a source as in `pbscm.data.load`
+            Not scaled or encoded. Columns are matched by name if both sides have names.
+        options
+            How to read a file, and whether to fill in missing values.
+        """
+        model, rows = self._prepared(X, options)
+        return self.classes[model._positions(rows)]
+
+    def decision_function(self, X: Any, *, options: ReadOptions = _DEFAULTS) -> NDArray[np.float64]:
+        """Scores of shape (n_rows, n_classes), or (n_rows,) and positive for ``classes[1]``."""
+        model, rows = self._prepared(X, options)
+        classifier, rows = model.classifier, model._scaled(rows)
+        if isinstance(classifier, KernelModel):
+            return decisions(classifier, rows)
+        if isinstance(classifier, TwinModel):
+            return classifier._decision_function(rows)
+        return classifier.decision_function(dense(rows))
+
+    def score(
+        self, X: Any, y: ArrayLike | None = None, *, options: ReadOptions = _DEFAULTS
+    ) -> float:
+        """The share of rows that get their label: that in `y`, or else in the file `X`."""
+        if y is None:
+            if not isinstance(X, str | os.PathLike):
+                raise InputError("give the labels y, or a file that holds them")
+            model, data = self._read(X, options)
+            return model._confusion(data).accuracy
+        model, rows = self._prepared(X, options)
+        if np.shape(y) != rows.shape[:1]:
+            raise InputError(f"there are {rows.shape[0]:,} rows, but y has shape {np.shape(y)}")
+        return float(np.mean(self._codes(np.asarray(y))[0] == model._positions(rows)))
+
+    @property
+    def _width(self) -> int:
+        if isinstance(self.classifier, KernelModel):
+            return int(self.classifier.vectors.shape[1])
+        return self.classifier.n_features
+
+    def _summary(self) -> str:
+        if isinstance(self.classifier, KernelModel):
+            size = counted(self.classifier.n_vectors, f"{self.classifier.kernel.name} vector")
+        elif isinstance(self.classifier, TwinModel):
+            size = counted(self.classifier.intercepts.size, "plane")
+        else:
+            size = counted(len(self.classifier.balls), "ball")
+        return f"{self.method or 'a model'} with {size}, for {len(self.classes)} classes"
+
+    def _read(
+        self, source: StrPath, options: ReadOptions, *, to_predict: bool = True
+    ) -> tuple[Self, Dataset]:
+        """A file's prepared rows, and this model in the form that takes them."""
+        preparation = self.preparation or by_position(self._width, self.classes)
+        with opened(source, options, None, preparation) as (table, name, credit):
+            model = self._spanning(table) if self._open_ended and table.sparse else self
+            preparation = model.preparation or preparation
+            return model, prepare_like(
+                table, preparation, options, name, credit, to_predict=to_predict
+            )
+
+    def _prepared(self, X: Any, options: ReadOptions) -> tuple[Self, Rows]:
+        if options.missing == "drop":
+            raise InputError("dropping rows would shift the answers: drop them first, or impute")
+        if isinstance(X, str | os.PathLike):
+            model, data = self._read(X, options)
+            return model, data.X
+        model = self
+        if self._open_ended and len(shape := np.shape(X)) == 2 and shape[1] > self._width:
+            first = self._indices.start
+            model = self._widened(range(first, first + shape[1]))
+        return model, matrix(X, model._width, model.preparation, options)
+
+    def _scaled(self, rows: Rows) -> Rows:
+        for scaler in self._scalers:
+            rows = scaler.transform(rows)
+        return rows
+
+    def _positions(self, rows: Rows) -> NDArray[np.intp]:
+        """Where the prediction for each prepared row stands in `classes`."""
+        rows = self._scaled(rows)
+        if isinstance(self.classifier, KernelModel):
+            return positions(self.classifier, rows)
+        if isinstance(self.classifier, TwinModel):
+            return self.classifier._positions(rows)
+        return self.classifier.predict(dense(rows)).astype(np.intp)
+
+    def _codes(self, y: NDArray[Any]) -> tuple[NDArray[np.intp], list[Any]]:
+        """The position of each true label in a list of `classes` and then any other labels."""
+        return label_codes(y, self.classes, self.preparation)
+
+    def _confusion(self, data: Dataset, predicted: NDArray[np.intp] | None = None) -> Confusion:
+        """True against predicted labels, over the rows that have a label."""
+        given = slice(None) if data._unlabelled is None else ~data._unlabelled
+        actual, labels = self._codes(data.labels[given])
+        predicted = self._positions(data.X) if predicted is None else predicted
+        return Confusion.count(labels, len(self.classes), actual, predicted[given])
+
+    @property
+    def _indices(self) -> range:
+        """The features' indices in a LIBSVM file."""
+        known = self.preparation
+        first = 0 if known and not known.named and known.features[0].name == "f0" else 1
+        return range(first, first + self._width)
+
+    def _spanning(self, table: Table) -> Self:
+        """Features that no vector has still count in an RBF distance, as in `svm-predict`."""
+        used = [int(name[1:]) for name in table.names if name != "label"]
+        ends = [*used, self._indices[0], self._indices[-1]]
+        return self._widened(range(min(ends), max(ends) + 1))
+
+    def _widened(self, indices: range) -> Self:
+        assert isinstance(self.classifier, KernelModel)
+        if indices == self._indices:
+            return self
+        old = sparse.csr_array(self.classifier.vectors)
+        columns = old.indices + (self._indices.start - indices.start)
+        vectors = sparse.csr_array((old.data, columns, old.indptr), (old.shape[0], len(indices)))
+        return replace(
+            self,
+            classifier=replace(self.classifier, vectors=vectors),
+            preparation=by_index(indices, self.classes),
+        )
