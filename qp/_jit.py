@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.extending import register_jitable
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -22,3 +23,8 @@ def jit(function: Any = None, /, **options: Any) -> Any:
             return cast(Kernel, numba.njit(nogil=True, **options)(kernel))
 
     return compile_lazily if function is None else compile_lazily(function)
+
+
+def inner(function: Kernel, /) -> Kernel:
+    """Mark a function that only kernels call. With no Python entry point it compiles sooner."""
+    return cast(Kernel, register_jitable(function))

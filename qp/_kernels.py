@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms
 
 Rows: TypeAlias = Any
 """A float64 array or CSR matrix of shape (n_rows, n_features)."""
@@ -87,7 +86,7 @@ class Kernel:
         """k(x, x) for every row, of shape (len(X),)."""
         if self.name == "rbf":
             return np.ones(X.shape[0])
-        squares = row_norms(X, squared=True)
+        squares = _squared_norms(X)
         return squares if self.name == "linear" else self.link(self.gamma * squares + self.coef0)
 
     def dot(self, X: Rows, Z: Rows, coef: np.ndarray) -> np.ndarray:
@@ -139,7 +138,7 @@ class Kernel:
         Z = compact(Z)
         parts = [Z[left : left + width] for left in range(0, max(1, Z.shape[0]), width)]
         if sparse.issparse(Z):
-            wide = [(part.T.tocsr(), row_norms(part, squared=True)) for part in parts]
+            wide = [(part.T.tocsr(), _squared_norms(part)) for part in parts]
             return lambda X: (self._from_products(X, right, squares) for right, squares in wide)
         origin = self.origin(Z)
         partners = [self.partner(self.extend(part, origin)) for part in parts]
@@ -156,7 +155,7 @@ class Kernel:
             return self.link(self.gamma * inner + self.coef0)
         inner *= 2
         inner -= squares
-        inner -= row_norms(X, squared=True)[:, None]
+        inner -= _squared_norms(X)[:, None]
         inner *= self.gamma
         return self.link(inner)
 
@@ -171,6 +170,12 @@ def compact(X: Rows) -> Rows:
     if sparse.issparse(X) and (X.shape[1] <= 256 or 30 * X.nnz >= X.shape[0] * X.shape[1]):
         return X.toarray()
     return X
+
+
+def _squared_norms(X: Rows) -> np.ndarray:
+    if sparse.issparse(X):
+        return np.asarray(X.multiply(X).sum(axis=1)).ravel()
+    return np.einsum("ij,ij->i", X, X)
 
 
 def _variance(X: Rows, weight: np.ndarray | None) -> float:

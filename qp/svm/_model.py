@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.metrics import accuracy_score
-from sklearn.utils import check_array
 
 from qp._kernels import Kernel, Rows, compact
+from qp._threads import blas_threads, by_rows
 from qp.svm._rows import distinct
-from qp.svm._threads import blas_threads, by_rows
 
 _VALUES_AT_ONCE = 4_000_000
 
@@ -77,6 +75,8 @@ class KernelModel:
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """The share of the rows that get the label `y`."""
+        from sklearn.metrics import accuracy_score
+
         return float(accuracy_score(y, self.predict(X)))
 
     def pairwise(self, X: ArrayLike) -> np.ndarray:
@@ -151,6 +151,8 @@ class KernelModel:
         return self.vectors[keys % width], nr_sv, sv_coef, self.intercepts.copy()
 
     def _checked(self, X: ArrayLike) -> Rows:
+        from sklearn.utils import check_array  # Late, so that `pbscm predict` starts quickly.
+
         rows = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
         if rows.shape[1] != self.vectors.shape[1]:
             raise ValueError(
@@ -189,6 +191,8 @@ def _parts(model: KernelModel, X: Rows) -> Iterable[Rows]:
 def _pairwise(model: KernelModel, X: Rows) -> np.ndarray:
     # With many classes most coefficients are zero, and the sparse product wins.
     coef = model.coef.toarray().T if len(model.classes) <= 20 else model.coef.T.tocsr()
+    if not sparse.issparse(X):
+        X = np.ascontiguousarray(X)  # Rounding must not depend on the layout in memory.
     with blas_threads() as threads:
         values = by_rows(
             lambda part: model.kernel.dot(X[part], model.vectors, coef),
@@ -217,7 +221,7 @@ def _votes(values: np.ndarray, k: int) -> np.ndarray:
 def _as_rows(vectors: Rows) -> Rows:
     if sparse.issparse(vectors):
         return compact(sparse.csr_array(vectors, dtype=float))
-    vectors = np.asarray(vectors, dtype=float)
+    vectors = np.asarray(vectors, dtype=float, order="C")
     if vectors.ndim != 2:
         raise ValueError(f"vectors must have two dimensions, not {vectors.ndim}")
     return vectors

@@ -11,10 +11,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from qp._kernels import Kernel, Rows
+from qp._threads import blas_threads
 from qp.svm._active_set import pivot, polish
 from qp.svm._gram import Gram
 from qp.svm._state import Limits, Solution, State
-from qp.svm._threads import blas_threads
 from qp.svm._working_set import descend, smo
 
 _ONE_BLOCK = 1000  # Up to here the whole problem is one working set.

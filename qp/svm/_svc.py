@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qp._kernels import Kernel
+from qp._threads import blas_threads
 from qp.svm._base import KernelEstimator
 from qp.svm._model import KernelModel
 from qp.svm._solve import Solver
 from qp.svm._state import NotSeparableError, Solution
-from qp.svm._threads import blas_threads
 from qp.svm._training import Training
 
 _log = logging.getLogger("qp")

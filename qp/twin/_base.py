@@ -10,6 +10,7 @@ from sklearn.utils import Tags, check_X_y
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qp._kernels import KERNELS, Kernel
+from qp._threads import blas_threads
 from qp.twin._balls import GranularBalls
 from qp.twin._checks import (
     Floats,
@@ -23,7 +24,6 @@ from qp.twin._checks import (
 from qp.twin._design import Design
 from qp.twin._model import DISTANCES
 from qp.twin._problem import Settings, TwinProblem, check_class_count
-from qp.twin._threads import blas_threads
 
 
 class PlanePredictor(ClassifierMixin, BaseEstimator):

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.multiclass import check_classification_targets
 
 from qp._kernels import dense
 
@@ -31,6 +30,8 @@ def training_arrays(X: Any, y: np.ndarray) -> tuple[Floats, np.ndarray, Integers
 
 
 def _encode(y: np.ndarray) -> tuple[np.ndarray, Integers]:
+    from sklearn.utils.multiclass import check_classification_targets  # Predicting needs none.
+
     if y.dtype == object:  # Text from pandas. Sorting a million objects takes longer than a fit.
         try:
             classes = np.array(sorted(set(y)), dtype=object)

@@ -8,13 +8,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import accuracy_score
-from sklearn.utils import check_array
 
-from qp._jit import jit
 from qp._kernels import Kernel, dense
+from qp._threads import blas_threads, map_in_threads
 from qp.twin._checks import Floats, check_choice, check_epsilon
-from qp.twin._threads import blas_threads, map_in_threads
 
 DISTANCES = ("functional", "perpendicular")
 RULES = ("vote", "threshold", "ovr")
@@ -119,6 +116,8 @@ class TwinModel:
 
     def score(self, X: Any, y: Any) -> float:
         """Accuracy on the labelled rows."""
+        from sklearn.metrics import accuracy_score
+
         return float(accuracy_score(y, self.predict(X)))
 
     def _decision_function(self, X: Any) -> Floats:
@@ -126,9 +125,14 @@ class TwinModel:
         return self._by_blocks(X, lambda values: self._scores(values)[:, column])
 
     def _predict(self, X: Any) -> np.ndarray:
-        return self.classes[self._by_blocks(X, lambda values: self._scores(values).argmax(axis=1))]
+        return self.classes[self._positions(X)]
+
+    def _positions(self, X: Any) -> np.ndarray:
+        return self._by_blocks(X, lambda values: self._scores(values).argmax(axis=1))
 
     def _checked(self, X: Any) -> Any:
+        from sklearn.utils import check_array  # Late, so that `pbscm predict` starts quickly.
+
         X = check_array(X, accept_sparse="csr", input_name="X")
         if X.shape[1] != self.n_features:
             raise ValueError(f"X has {X.shape[1]} features, but the planes need {self.n_features}")
@@ -158,8 +162,10 @@ class TwinModel:
             return np.column_stack([lead[:, 0], -lead[:, 0]])
         if self.rule == "ovr":
             return lead
+        from qp.twin._votes import count_votes  # Only this rule needs numba.
+
         threshold = 1 - self.epsilon if self.rule == "threshold" else np.inf
-        return _count_votes(values, lead, len(self.classes), threshold)
+        return count_votes(values, lead, len(self.classes), threshold)
 
     @cached_property
     def _norms(self) -> Floats:
@@ -170,31 +176,3 @@ class TwinModel:
             with blas_threads():
                 image = self.kernel.dot(self.landmarks, self.landmarks, w.T).T
         return np.sqrt(np.maximum((w * image).sum(axis=1), 0)).reshape(-1, 2)
-
-
-@jit(error_model="numpy")
-def _count_votes(values: Floats, lead: Floats, n_classes: int, threshold: float) -> Floats:
-    """Votes of all pairs, plus a term within ±1/3 that breaks ties by the summed leads.
-
-    With an infinite `threshold` both planes claim every row, and the nearer one always wins.
-    """
-    scores = np.zeros((len(values), n_classes))
-    leads = np.zeros(n_classes)
-    for row in range(len(values)):
-        pair = 0
-        for a in range(n_classes):
-            for b in range(a + 1, n_classes):
-                t = lead[row, pair]
-                claims_a = values[row, pair, 0] > -threshold
-                claims_b = values[row, pair, 1] < threshold
-                neither = not (claims_a | claims_b)
-                a_wins = claims_a & ((t >= 0) | (not claims_b))
-                scores[row, a] += int(a_wins) - int(neither)
-                scores[row, b] += int(claims_b & (not a_wins)) - int(neither)
-                leads[a] += t
-                leads[b] -= t
-                pair += 1
-        for k in range(n_classes):
-            scores[row, k] += leads[k] / (3 * (abs(leads[k]) + 1))
-            leads[k] = 0
-    return scores

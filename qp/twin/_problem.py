@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from qp._threads import blas_threads, map_in_threads
 from qp.twin._balls import GranularBalls
 from qp.twin._design import Design
 from qp.twin._dual import Plane, PlaneDual
 from qp.twin._model import TwinModel
-from qp.twin._threads import blas_threads, map_in_threads
 
 logger = logging.getLogger("qp")
 

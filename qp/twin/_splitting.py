@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from qp._jit import jit
+from qp._threads import map_in_threads
 from qp.twin._checks import Floats, Integers
 from qp.twin._random import uniform
-from qp.twin._threads import map_in_threads
 
 LLOYD_STEPS = 10
 

@@ -14,9 +14,9 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from qp._threads import blas_threads
 from qp.svm import KernelSVC, NotSeparableError, SVMDual, _solve
 from qp.svm._gram import Gram
-from qp.svm._threads import blas_threads
 
 pytestmark = pytest.mark.filterwarnings("error")
 KERNELS = [

@@ -1,22 +1,26 @@
-"""Sharing kernel computations among the cores."""
+"""Sharing independent pieces of work among the cores."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-_WORTH_THREADS = 1_000_000  # Kernel values; fewer are done before a thread has started.
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MIN_WORK = 1_000_000  # Fewer values than this are done before a thread has started.
 _taken = threading.Lock()
 _mine = threading.local()
 
 
 @cache
 def _blas() -> list[Any]:
+    """Found once, since looking takes longer than a small fit."""
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
@@ -45,11 +49,20 @@ def blas_threads() -> Iterator[int]:
         _taken.release()
 
 
+def map_in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], *, threads: int, work: int
+) -> list[Result]:
+    """`function` of each item, in order. `work` is roughly the number of values read in all."""
+    if min(threads, len(items)) <= 1 or work < MIN_WORK:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))
+
+
 def by_rows(work: Callable[[slice], np.ndarray], rows: int, width: int, threads: int) -> np.ndarray:
     """Stack `work(part)` over parts of `range(rows)`, each row costing `width` kernel values."""
-    if threads == 1 or rows * width < _WORTH_THREADS:
+    if threads == 1 or rows * width < MIN_WORK:
         return work(slice(0, rows))
     step = -(-rows // (2 * threads))
-    with ThreadPoolExecutor(threads) as pool:
-        parts = pool.map(work, (slice(top, top + step) for top in range(0, rows, step)))
-        return np.concatenate(list(parts))
+    parts = [slice(top, top + step) for top in range(0, rows, step)]
+    return np.concatenate(map_in_threads(work, parts, threads=threads, work=rows * width))
