@@ -73,7 +73,8 @@ def plain_log_ticks(axis: "Axis") -> None:
     from matplotlib import ticker
 
     low, high = axis.get_view_interval()
-    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+    spaced = ticker.LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,))
+    axis.set_major_locator(spaced if high > 5 * low else ticker.MaxNLocator(4))
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(ticker.NullLocator())
 
@@ -81,4 +82,6 @@ def plain_log_ticks(axis: "Axis") -> None:
 def whole_ticks(axis: "Axis") -> None:
     from matplotlib import ticker
 
-    axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, min_n_ticks=1))
+    axis.set_major_locator(
+        ticker.MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True, min_n_ticks=1)
+    )

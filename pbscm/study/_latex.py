@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pbscm.study._blocks import Bold, Table
 
+_PAGE_ROWS = 32
 _WRAP_OVER = 45
 """A column of words with a longer cell than this is wrapped."""
 
@@ -54,22 +55,19 @@ def _character(character: str) -> str:
 
 
 def table(block: Table) -> str:
-    """A `longtable`, to be read into a paper with `\\input`."""
+    """A table to `\\input`. One that may not fit a page is a `longtable`, and needs two passes."""
     columns = "".join(_column(block, number) for number in range(len(block.header)))
+    caption = rf"\caption{{{escape(block.caption)}}}\label{{tab:{block.name}}}"
     head = [r"\toprule", *_groups(block.groups), _row(block.header), r"\midrule"]
-    lines = [
-        r"% Needs \usepackage{booktabs,longtable}.",
-        rf"\begin{{longtable}}{{{columns}}}",
-        rf"\caption{{{escape(block.caption)}}}\label{{tab:{block.name}}}\\",
-        *head,
-        r"\endfirsthead",
-        *head,
-        r"\endhead",
-        r"\bottomrule",
-        r"\endfoot",
-        *map(_row, block.rows),
-        r"\end{longtable}",
-    ]
+    if len(block.rows) > _PAGE_ROWS:
+        start = [rf"\begin{{longtable}}{{{columns}}}", caption + r"\\", *head, r"\endfirsthead"]
+        start += [*head, r"\endhead", r"\bottomrule", r"\endfoot"]
+        end = [r"\end{longtable}"]
+    else:
+        start = [r"\begin{table}[!htbp]\centering\small", caption + r"\smallskip"]
+        start += [rf"\begin{{tabular}}{{{columns}}}", *head]
+        end = [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    lines = [r"% Needs \usepackage{booktabs,longtable}.", *start, *map(_row, block.rows), *end]
     return "\n".join(lines) + "\n"
 
 
@@ -85,7 +83,7 @@ def document(title: str, alerts: Sequence[str], tables: Sequence[Table]) -> str:
         rf"\section*{{{escape(title)}}}",
         *(rf"\noindent\textbf{{{escape(alert)}}}\par" for alert in alerts),
         r"\small",
-        *map(table, tables),
+        *("\\clearpage\n" * (len(block.rows) > _PAGE_ROWS) + table(block) for block in tables),
         r"\end{document}",
     ]
     return "\n".join(lines) + "\n"

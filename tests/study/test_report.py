@@ -11,6 +11,7 @@ from scipy import stats
 from pbscm import study
 from pbscm._csv import as_text
 from pbscm.errors import InputError
+from pbscm.study import _latex
 from pbscm.study._blocks import Bold, Table
 from pbscm.study._exact._knowledge import pool_knowledge
 from pbscm.study._exact._plots import performance_ratios
@@ -136,6 +137,9 @@ def test_names_stay_text_and_the_latex_compiles(tmp_path):
         f"{name}.{suffix}" for name in names for suffix in ("svg", "pdf")
     }
     assert "_$rc2$" in (folder / "figures/profile.svg").read_text()
+    long = _latex.table(Table("long", NAME, ["a", "b"], [[f"[{NAME}", "*"]] * 50))
+    text = (folder / "tables.tex").read_text()
+    (folder / "tables.tex").write_text(text.replace(r"\end{document}", long + r"\end{document}"))
     command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "tables.tex"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout

@@ -42,7 +42,7 @@ def test_more_methods_and_repeats_run_only_what_is_new(small, tmp_path):
     folder = shutil.copytree(small, tmp_path / "out")
     assert study.run(load(tmp_path, SMALL), folder).ran == 0
     (lost := next((folder / "records").iterdir())).write_text('{"version": 1, "ke')
-    more = SMALL.replace("repeats = 2", "repeats = 3").replace('"cpsat"', '"cpsat", "local-search"')
+    more = SMALL.replace("repeats = 2", "repeats = 3").replace('"cpsat"', '"cpsat", "auto"')
     with pytest.warns(UserWarning, match=f"{lost.name} is damaged"):
         progress = study.run(load(tmp_path, more), folder, jobs=1)
     assert (progress.kept, progress.ran, progress.to_run) == (15, 21, 0)
@@ -66,7 +66,7 @@ def test_an_older_version_is_kept_apart_and_a_worker_with_another_refuses(
 def test_failures_are_recorded_and_retried_only_on_request(tmp_path):
     planned = toy(tmp_path, ["raise", "exit", "killed", "hog", "fine"], "memory_limit = 0.35")
     folder = tmp_path / "out"
-    assert study.run(planned, folder).failed == 4
+    assert study.run(planned, folder, jobs=1).failed == 4
     frame = study.records(folder).set_index("method")
     assert list(frame["failure"][:4]) == ["crashed", "crashed", "out of memory", "out of memory"]
     assert frame.loc["fine", ["length", "threads"]].tolist() == [4, "1"]

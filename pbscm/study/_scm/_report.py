@@ -151,12 +151,12 @@ def _risk_finding(scale: str, gaps: Sequence[Gap]) -> str:
     assert mean
     sentence = (
         f"{SCALINGS[scale]}: on {counted(len(gaps), 'proved split')}, greedy's test risk less the "
-        f"optimum's is {mean.mean:+.2f} percentage points"
+        f"optimum's is {mean.mean:+z.2f} percentage points"
     )
     if not mean.low < mean.high:
         return f"{sentence}."
     better = "The optimum" if mean.low > 0 else "Greedy" if mean.high < 0 else None
-    return f"{sentence} (95% interval {interval_text(mean.low, mean.high, '+.2f')}). " + (
+    return f"{sentence} (95% interval {interval_text(mean.low, mean.high, '+z.2f')}). " + (
         f"{better} generalises better." if better else "Neither is shown to generalise better."
     )
 
@@ -164,7 +164,7 @@ def _risk_finding(scale: str, gaps: Sequence[Gap]) -> str:
 def _risk_cells(gaps: Sequence[Gap]) -> list[str]:
     def difference(some: Sequence[Gap]) -> list[str]:
         if mean := mean_risk_difference(some):
-            return [f"{mean.mean:+.2f}", interval_text(mean.low, mean.high, "+.2f")]
+            return [f"{mean.mean:+z.2f}", interval_text(mean.low, mean.high, "+z.2f")]
         return [MISSING, MISSING]
 
     behind = [gap for gap in gaps if gap.verdict == NOT_OPTIMAL]
