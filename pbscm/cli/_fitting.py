@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pbscm.cli._console import say
-from pbscm.cli._live import live_bounds
 from pbscm.cli._methods import Method
 from pbscm.cli._progress import fitting
 from pbscm.cli._saving import scm_model
@@ -18,6 +17,9 @@ from pbscm.errors import InputError, SolverError
 from pbscm.saved import Model
 from pbscm.saved._estimators import from_estimator, recorded
 from pbscm.saved._labels import Confusion, two_classes
+
+# What estimators see under --positive. The words sort in this order, and read well in messages.
+_SIDES = ("negative", "positive")
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,14 @@ class Fit:
 
 def fit_method(method: Method, parameters: dict[str, Any], train: Dataset, stage: str) -> Fit:
     if method.family == "scm":
-        return _fit_scm(parameters, train)
+        return _fit_scm(parameters, train, stage)
     settings = dict(parameters)
     if isinstance(weights := settings.get("class_weight"), dict):
         settings["class_weight"] = _by_target(weights, train)
     with fitting(stage):
         estimator = method.estimator(**settings).fit(train.X, _targets(train))
+    if train.preparation.positive is not None:
+        estimator.model_ = dataclasses.replace(estimator.model_, classes=[False, True])
     model = from_estimator(estimator, train.preparation)
     model = dataclasses.replace(model, parameters=recorded(parameters))
     if method.family == "twin":
@@ -50,14 +54,16 @@ def fit_method(method: Method, parameters: dict[str, Any], train: Dataset, stage
 
 
 def _targets(data: Dataset) -> NDArray[Any]:
-    return data.labels if data.preparation.positive is None else data.positive
+    if data.preparation.positive is None:
+        return data.labels
+    return np.array(_SIDES)[data.positive.astype(np.intp)]
 
 
 def _by_target(weights: dict[str, Any], train: Dataset) -> dict[Any, Any]:
     """JSON's keys are text, which the classes need not be."""
     targets: dict[str, Any] = {str(label): label for label in train.classes}
     if train.preparation.positive is not None:
-        targets = dict(zip(map(str, two_classes(train.preparation)), (False, True), strict=True))
+        targets = dict(zip(map(str, two_classes(train.preparation)), _SIDES, strict=True))
     for name, weight in weights.items():
         if name not in targets or not isinstance(weight, int | float):
             raise InputError(f"class_weight gives a number to any of the classes {list(targets)}")
@@ -65,20 +71,27 @@ def _by_target(weights: dict[str, Any], train: Dataset) -> dict[Any, Any]:
     return {targets[name]: weight for name, weight in weights.items() if targets[name] in present}
 
 
-def _fit_scm(parameters: dict[str, Any], train: Dataset) -> Fit:
+def _fit_scm(parameters: dict[str, Any], train: Dataset, stage: str) -> Fit:
     """As the estimator would, but with live bounds, and balls that name the file's rows."""
     from pbscm import scm
-    from pbscm.solvers import Stop
+    from pbscm.solvers import Bounds, Stop
 
     settings = dict(parameters)
     family = {name: settings.pop(name) for name in ("disjunction", "metric", "max_balls")}
     settings["seed"] = settings.pop("solver_seed")
     settings["options"] = settings.pop("solver_options")
+    if not isinstance(settings["options"], dict | None):
+        raise InputError('solver_options must be a JSON object, as in {"name": 1}')
     problem = scm.Problem(train.X, train.positive, rows=train.rows, **family)
-    with live_bounds("optimum") as show:
+    with fitting(stage) as show:
+
+        def show_bounds(bounds: Bounds) -> None:
+            lower, upper = ("?" if v is None else v for v in (bounds.lower, bounds.upper))
+            show(f"{lower} <= optimum <= {upper}")
+
         solution = scm.solve(
             problem,
-            on_bounds=show,
+            on_bounds=show_bounds,
             on_compile=lambda: say("Compiling for this machine. This happens once."),
             **settings,
         )

@@ -1,4 +1,4 @@
-"""Running a fit from `qp`: its progress on standard error, and its refusals as bad input."""
+"""Running a fit: its progress on standard error, and its refusals as bad input."""
 
 import logging
 import math
@@ -22,8 +22,11 @@ class _Relay(logging.Handler):
 
 
 @contextmanager
-def fitting(stage: str) -> Iterator[None]:
-    """Show what `qp` logs: live on a terminal, and elsewhere as a line every few seconds."""
+def fitting(stage: str) -> Iterator[Callable[[str], None]]:
+    """Show what `qp` logs, and what the yielded function is given.
+
+    It is live on a terminal, and elsewhere a line every few seconds.
+    """
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
@@ -44,7 +47,7 @@ def fitting(stage: str) -> Iterator[None]:
     logger.setLevel(logging.INFO)
     try:
         with progress:
-            yield
+            yield show
     except ValueError as error:  # How `qp` and scikit-learn refuse a parameter or the data.
         raise InputError(" ".join(str(error).split())) from error
     finally:

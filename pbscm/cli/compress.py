@@ -124,7 +124,7 @@ def compress(
     )
     save(result, output, format=format_)
 
-    report = dataclasses.replace(small.report_, model=result.classifier)
+    report = small.report_
     if json:
         facts = {name: getattr(report, name) for name in _REPORTED}
         print_json({"model": str(output), "format": format_} | facts)

@@ -13,7 +13,7 @@ from pbscm.cli._console import JsonFlag, out, print_json, say
 from pbscm.cli._data import ReadFlags, SplitFlags, load_split
 from pbscm.cli._methods import METHODS, Method, find_method, print_methods, print_parameters
 from pbscm.cli._saving import ModelFormat, check_output
-from pbscm.errors import InputError
+from pbscm.errors import InputError, SolverError
 
 if TYPE_CHECKING:
     from pbscm.data import Dataset, Scale
@@ -122,7 +122,7 @@ def fit(
         try:
             fold_of = assign_folds(raw.train, _HOLD_OUT_ONE_IN, split.seed)
             results = list(islice(validate(method, parameters, raw.train, fold_of, scale), 1))
-        except InputError as error:  # Nobody asked for this score, and the model is good.
+        except (InputError, SolverError) as error:  # The model is good without this score.
             say(f"warning: there is no hold-out score: {error}")
         else:
             report("holdout", "Hold-out", results, ", by a second fit without them")

@@ -9,7 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pbscm.data._table import Column, Floats, Mask, Table, Text, contains, fold, listing, tidy
+from pbscm.data._table import (
+    Column,
+    Floats,
+    Mask,
+    Table,
+    Text,
+    as_numpy,
+    contains,
+    fold,
+    listing,
+    tidy,
+)
 from pbscm.errors import InputError
 
 _BLANKS = ("", "?")
@@ -126,7 +137,7 @@ def spellings(column: Column, *, literal: bool) -> tuple[NDArray[np.intp], list[
         texts = ["" if np.isnan(v) else repr(v).removesuffix(".0") for v in values.tolist()]
     else:
         encoded = column.combine_chunks().dictionary_encode()
-        codes, texts = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+        codes, texts = as_numpy(pa.chunked_array([encoded.indices])), encoded.dictionary.to_pylist()
     marks = _BLANKS if literal else _MISSING
     present = np.array([text.lower() not in marks for text in texts], dtype=bool)
     renumbered = np.where(present, present.cumsum() - 1, -1)

@@ -20,6 +20,7 @@ from pbscm.data._table import (
     Table,
     Text,
     arrow_buffer,
+    as_numpy,
     check_size,
     column_names,
     contains,
@@ -158,7 +159,7 @@ def _read_regular(
                 return None
             columns[j] = pc.utf8_trim_whitespace(column)
     columns = _without_blank_rows(columns)
-    return [column if column.type == pa.string() else column.to_numpy() for column in columns]
+    return [column if column.type == pa.string() else as_numpy(column) for column in columns]
 
 
 def _has_decimal_comma(column: Text) -> bool:
@@ -166,6 +167,8 @@ def _has_decimal_comma(column: Text) -> bool:
 
 
 def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    if any(column.type != pa.string() and not column.null_count for column in columns):
+        return columns
     blank = pa.scalar(True)
     for column in columns:
         empty = pc.equal(column, "") if column.type == pa.string() else column.is_null()

@@ -4,7 +4,7 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -117,6 +117,13 @@ def contains(text: Text, part: bytes) -> bool:
     """Whether any cell may hold `part`. Searching the raw bytes is many times faster than cells."""
     buffers = (chunk.buffers()[2] for chunk in text.chunks)
     return any(buffer is not None and part in buffer.to_pybytes() for buffer in buffers)
+
+
+def as_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
+    """A column of numbers. Arrow's `to_numpy` imports pandas, which takes as long as a big read."""
+    if column.null_count or not column.num_chunks:
+        return column.to_numpy()
+    return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks])
 
 
 def arrow_buffer(content: bytes | memoryview) -> pa.Buffer:

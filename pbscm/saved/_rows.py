@@ -92,4 +92,4 @@ def _column(cells: NDArray[Any], feature: Feature) -> Column:
             return np.where(isna(cells), np.nan, cells).astype(np.float64)
         except (TypeError, ValueError):
             pass  # As text, the cell at fault gets named.
-    return text_column(np.where(isna(cells), None, cells))
+    return text_column(np.where(isna(cells), "", cells))

@@ -155,7 +155,12 @@ class SSCA(KernelEstimator):
         if self.cv is None:
             return []
         if not isinstance(self.cv, Integral):
-            return list(check_cv(self.cv).split(data.X, data.labels))
+            try:
+                return list(check_cv(self.cv).split(data.X, data.labels))
+            except TypeError as error:
+                raise ValueError(
+                    f"cv must be a number of folds, a splitter or (train, test) pairs: {error}"
+                ) from error
         if int(self.cv) < 2:
             raise ValueError(f"cv must be at least 2, or None, not {self.cv}")
         rows = np.flatnonzero(data.weight)

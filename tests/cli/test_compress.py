@@ -1,0 +1,71 @@
+import pytest
+
+import pbscm
+import qp
+from pbscm.data import load, split
+from tests.saved.libsvm import svm_predict, svm_train, write_rows
+
+
+def total_sv(model):
+    return int(model.read_text().split("total_sv ")[1].split()[0])
+
+
+@pytest.mark.parametrize(
+    ("labels", "flags", "options"),
+    [
+        ([1, -1], "", []),
+        ([0, 4], "-t 0", ["--threshold", 0.5]),
+        ([3, 10, 2], "-c 4", ["--rule", "flip", "--threshold", 0.5]),
+        ([9, -4, 0, 2], "-t 1 -d 2 -r 1", ["--max-vectors", 40, "--refit"]),
+    ],
+)
+def test_svm_predict_gives_our_predictions(labels, flags, options, cli, tmp_path):
+    train = write_rows(tmp_path / "train", labels, rows=200)
+    test = write_rows(tmp_path / "test", labels, rows=500, seed=1)
+    big, small = svm_train(train, flags), tmp_path / "small.model"
+    report = cli("compress", big, train, "-o", small, "--json", *options).json
+    assert report["vectors_after"] <= total_sv(small) < total_sv(big) == report["vectors_before"]
+    for model, key in [(big, "accuracy_before"), (small, "accuracy_after")]:
+        right = load(train).y == svm_predict(train, model)
+        assert report[key] == pytest.approx(right.mean())
+    assert cli("compress", big, train, "-o", "small.json", *options).code == 0
+    assert (tmp_path / "small.json").read_text().startswith("{")
+    for model in (small, "small.json"):
+        assert cli("predict", model, test, "--json").json["predictions"] == svm_predict(test, small)
+
+
+def test_validation_rows_may_have_more_features(cli, tmp_path):
+    train = write_rows(tmp_path / "train", [1, 2], width=3)
+    other = write_rows(tmp_path / "other", [1, 2], seed=1)
+    report = cli(
+        "compress", svm_train(train), train, "--validation", other, "-o", "s", "--json"
+    ).json
+    assert report["measured_on"] == "validation"
+    right = load(other).y == svm_predict(other, tmp_path / "s")
+    assert report["accuracy_after"] == pytest.approx(right.mean())
+
+
+def test_a_saved_model_keeps_its_preparation(cli):
+    cli("fit", "svc", "wine", "--scale", "standard", "--positive", 1, "--cv", 0, "-o", "big")
+    outcome = cli("compress", "big", "wine", "--threshold", 1.2, "-o", "small")
+    assert "of class not 1" in outcome.out
+    train = split(load("wine"), scale="standard").train
+    base = qp.KernelSVC().fit(train.X, train.y == 1)
+    expected = qp.compress(base, train.X, train.y == 1, threshold=1.2).decision_function(train.X)
+    assert pbscm.load("small").decision_function("wine") == pytest.approx(expected, abs=1e-6)
+
+
+def test_refusals_write_nothing(cli, tmp_path):
+    cli("fit", "twin", "iris", "--cv", 0, "-o", "twin")
+    cli("fit", "svc", "iris", "--cv", 0, "--scale", "minmax", "-o", "svc")
+    (tmp_path / "rows").write_text("7 1:1\n0 2:1\n")
+    for arguments, reason in [
+        (["twin", "iris"], "only kernel SVMs"),
+        (["svc", "iris", "--format", "libsvm"], "cannot hold scaling"),
+        (["svc", "iris", "--threshold", 99], "threshold"),
+        (["svc", "iris", "--threshold", 1, "--max-vectors", 5], "not both"),
+        (["svc", "rows"], "the label 7"),
+    ]:
+        outcome = cli("compress", *arguments, "-o", "small")
+        assert outcome.code == 2 and reason in outcome.err.splitlines()[-1]
+    assert not (tmp_path / "small").exists()
