@@ -66,7 +66,7 @@ class Classifier(BaseModel):
         return self._depth(X, root=False) > 0
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Each row's distance to the sphere that decides it: above 0 exactly where it is positive."""
+        """Each row's distance to the sphere that decides it, above 0 exactly for positives."""
         depth = self._depth(X, root=True) if self.balls else self._depth(X, root=False).clip(-1)
         tiny = np.finfo(np.float64).tiny  # The root can round a small depth to 0.
         signed = np.where(self.covers(X), np.maximum(depth, tiny), np.minimum(depth, -tiny))

@@ -1,4 +1,4 @@
-"""The compact formulation: the nested balls of each centre form a ladder, and every row is a clause.
+"""The compact formulation: a centre's nested balls form a ladder, and every row is a clause.
 
 y[i, t] means that centre i has a ball on rung t or higher.
 """

@@ -160,7 +160,14 @@ class SetCoveringMachine(ClassifierMixin, BaseEstimator):
 
         points, ax = self._points(X), ax or pyplot.subplots()[1]
         names = getattr(self, "feature_names_in_", ("feature 0", "feature 1"))
-        draw(ax, self.classifier_, points, np.asarray(y) == self.classes_[1], self.classes_, names)
+        draw(
+            ax,
+            self.classifier_,
+            points,
+            np.asarray(y) == self.classes_[1],
+            list(self.classes_),
+            names,
+        )
         return ax
 
     def __str__(self) -> str:

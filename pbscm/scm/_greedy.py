@@ -84,9 +84,11 @@ def _best_ball(
     `ceilings[i]` is at least the utility of every ball of centre i. It spares most sweeps.
     """
     # One addition counts a row: negatives in the low half of the word, positives in the high.
-    tallies = np.where(negative, 1, 1 << 32) * uncovered
+    tallies, likely = np.empty(len(order), np.int64), 0
+    for row in range(len(order)):
+        tallies[row] = uncovered[row] * (1 if negative[row] else 1 << 32)
+        likely = row if ceilings[row] > ceilings[likely] else likely
     best, ball = -np.inf, (-1, -1, 0)
-    likely = np.argmax(ceilings)
     for step in range(-1, len(order)):
         center = likely if step < 0 else step
         if step == likely or ceilings[center] + _ROUNDING < best:
@@ -119,7 +121,7 @@ def _sweep(
         if left - cost <= best:
             break
         if gained - cost > best and gained > 0 and not negative[row] and row != center:
-            best, border, reach = gained - cost, np.intp(row), start
+            best, border, reach = gained - cost, np.intp(row), start  # type: ignore[assignment]
         running += tallies[row]
     return best, border, reach
 
@@ -139,5 +141,6 @@ def _cover(
         gained += uncovered[row] and negative[row]
         lost += uncovered[row] and not negative[row]
         uncovered[row] = False
-    ceilings += penalty * lost  # A utility rises only by positives that no longer count.
+    for center in range(len(ceilings)):
+        ceilings[center] += penalty * lost  # Only positives that no longer count raise a utility.
     return gained, lost

@@ -1,107 +1,244 @@
 """Ruin and recreate: remove a few balls, add balls while one pays, and sometimes accept a loss."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pbscm.scm._geometry import Geometry
 from pbscm.scm._problem import Pairs
-from qp._jit import jit
+from qp._jit import inner, jit
 
-_TEMPERATURE = 0.5
+_TEMPERATURE = 0.4
+_LEAST_PENALTY, _MOST_PENALTY = 0.7, 2.5
+_PATIENCE = 6
+"""A sweep ends when it is this many covered positives below its best."""
+_LEAST_GAIN = -0.4
+"""A ball that only breaks even is still added, as the next may share its border."""
+
+# A conjunction is a table with a column for each training row: the border (or -1) and the reach
+# of the ball centred there, how many balls cover the row, and how many have it as an end.
+_BORDER, _REACH, _COVERS, _USES = range(4)
+Table = NDArray[np.int32]
 
 
 class Chain:
-    """One seeded walk over conjunctions, which can be advanced a little at a time."""
+    """One seeded walk over conjunctions, which is advanced a little at a time.
+
+    Attributes
+    ----------
+    value, best : the least F that the walk has seen, and those balls.
+    """
 
     def __init__(self, geometry: Geometry, start: Pairs, max_balls: int | None, seed: int) -> None:
-        self._geometry = geometry
         m = len(geometry.negative)
+        self._geometry = geometry
         self._max_balls = m if max_balls is None else min(m, max_balls)
-        self._random = np.random.default_rng(seed)
-        # For each centre, its border (or -1) and the number of rows that it covers.
-        self._current = np.full((m, 2), -1, np.intp)
+        self._random = np.random.SeedSequence(seed).generate_state(2).view(np.uint64)
+        self._table = np.zeros((4, m), np.int32)
+        self._table[_BORDER] = -1
         for center, border in start:
-            self._current[center] = border, geometry.reach(center, border)
-        self._best = self._current.copy()
-        self.rounds = 0
+            self._table[:2, center] = border, geometry.reach(center, border)
+        self._current = _count_in(geometry.order, geometry.negative, self._table)
+        self._best, self.value = self._table.copy(), self._current
 
-    def advance(self, rounds: int) -> int:
-        """Run more rounds, and return the least F seen so far."""
+    def advance(self, work: int) -> None:
+        """Run rounds until about `work` rows have been looked at."""
         g = self._geometry
-        self.rounds += rounds
-        return _walk(
-            g.order,
-            g.tied,
-            g.negative,
-            self._current,
-            self._best,
-            self._max_balls,
-            rounds,
-            self._random,
-        )
+        self._current, self.value = _walk(
+            g.order, g.tied, g.negative, self._table, self._current, self._best, self.value,
+            self._max_balls, work, self._random,
+        )  # fmt: skip
 
     @property
     def best(self) -> Pairs:
-        centers = np.flatnonzero(self._best[:, 0] >= 0)
-        return tuple(zip(centers.tolist(), self._best[centers, 0].tolist(), strict=True))
+        return pairs_of(self._best[_BORDER])
+
+
+def pairs_of(borders: NDArray[np.integer]) -> Pairs:
+    """The balls of an array that holds a border, or -1, for each centre."""
+    centers = np.flatnonzero(borders >= 0)
+    return tuple(zip(centers.tolist(), borders[centers].tolist(), strict=True))
 
 
 @jit
-def _walk(order, tied, negative, current, best, max_balls, rounds, random):  # type: ignore
+def _count_in(order: NDArray[np.uint16], negative: NDArray[np.bool_], table: Table) -> int:
+    """Fill in the counts of a table that has only its balls, and return F."""
+    value = 0
+    for row in range(len(order)):
+        value += negative[row]
+        if table[_BORDER, row] >= 0:
+            value += _toggle(order, negative, table, row, 1)
+    return value
+
+
+@jit
+def _walk(
+    order: NDArray[np.uint16],
+    tied: NDArray[np.bool_],
+    negative: NDArray[np.bool_],
+    table: Table,
+    value: int,
+    best: Table,
+    best_value: int,
+    max_balls: int,
+    work: int,
+    random: NDArray[np.uint64],
+) -> tuple[int, int]:
+    """Move `table` and `best` on, and return their values."""
+    saved = table.copy()
+    while work > 0:
+        trial = value + _ruin(order, negative, table, random)
+        change, spent = _recreate(order, tied, negative, table, max_balls, random)
+        trial += change + _drop_idle_balls(order, negative, table, random)
+        work -= spent
+        if trial <= value or _uniform(random) < np.exp((value - trial) / _TEMPERATURE):
+            value = trial
+            _copy(table, saved)
+        else:
+            _copy(saved, table)
+        if value < best_value:
+            best_value = value
+            _copy(table, best)
+    return value, best_value
+
+
+@inner
+def _ruin(
+    order: NDArray[np.uint16], negative: NDArray[np.bool_], table: Table, random: NDArray[np.uint64]
+) -> int:
+    """Remove one to three balls, now and then with all that share their border."""
+    centers = [center for center in range(len(order)) if table[_BORDER, center] >= 0]
+    change = 0
+    for _ in range(1 + int(3 * _uniform(random)) if len(centers) else 0):
+        picked = centers[int(len(centers) * _uniform(random))]
+        border, all_of_them = table[_BORDER, picked], _uniform(random) < 0.2
+        for center in centers:
+            if table[_BORDER, center] == border >= 0 and (all_of_them or center == picked):
+                change += _toggle(order, negative, table, center, -1)
+                table[_BORDER, center] = -1
+    return change
+
+
+@inner
+def _recreate(
+    order: NDArray[np.uint16],
+    tied: NDArray[np.bool_],
+    negative: NDArray[np.bool_],
+    table: Table,
+    max_balls: int,
+    random: NDArray[np.uint64],
+) -> tuple[int, int]:
+    """Add the ball of most gain until none pays. Returns the change in F, and the work done.
+
+    The first comes from a random share of the centres. Only centres that come close to paying
+    are swept again for the next.
+    """
     m = len(order)
-    covers, uses = np.zeros(m, np.intp), np.zeros(m, np.intp)
-    best_value = _count(order, negative, best, covers, uses)
-    value = _count(order, negative, current, covers, uses)
-    weights = np.empty(m)
-    for _ in range(rounds):
-        trial = current.copy()
-        centers = np.flatnonzero(trial[:, 0] >= 0)
-        for _ in range(random.integers(1, 4) if len(centers) else 0):
-            trial[centers[random.integers(0, len(centers))], 0] = -1
-        penalty, share = random.uniform(0.6, 3.0), random.uniform(0.1, 1.0)
-        while True:
-            trial_value = _count(order, negative, trial, covers, uses)
-            if (trial[:, 0] >= 0).sum() >= max_balls:
-                break
-            left = 0.0
-            for row in range(m):
-                weights[row] = 0.0 if covers[row] else 1.0 if negative[row] else -penalty
-                left += max(weights[row], 0.0)
-            top, ball = 0.0, (-1, -1, 0)
-            for center in range(m):
-                if trial[center, 0] >= 0 or random.random() > share:
-                    continue
-                gain = covered = -1.0 * (uses[center] == 0)
-                room, start = gain + left, 0
-                for t in range(m):
-                    row = order[center, t]
-                    if not tied[center, t]:
-                        covered, start = gain, t
-                        if room <= top:
-                            break
-                    if covered > top and not negative[row] and row != center:
-                        if covered - (uses[row] == 0) > top:
-                            top, ball = covered - (uses[row] == 0), (center, np.intp(row), start)
-                    gain += weights[row]
-                    room += min(weights[row], 0.0)
-            if ball[0] < 0 and share == 1.0:
-                break
-            share = 1.0
-            if ball[0] >= 0:
-                trial[ball[0], 0], trial[ball[0], 1] = ball[1], ball[2]
-        if trial_value <= value or random.random() < np.exp((value - trial_value) / _TEMPERATURE):
-            current[:], value = trial, trial_value
-            if value < best_value:
-                best[:], best_value = current, value
-    return best_value
+    penalty = _LEAST_PENALTY + (_MOST_PENALTY - _LEAST_PENALTY) * _uniform(random)
+    weights, border_costs = np.empty(m), np.empty(m)
+    hopefuls, n_hopefuls = np.empty(m, np.intp), 0
+    for row in range(m):
+        weights[row] = 0.0 if table[_COVERS, row] else 1.0 if negative[row] else -penalty
+        border_costs[row] = np.inf if negative[row] else 0.0 if table[_USES, row] else 1.0
+        hopefuls[n_hopefuls] = row
+        n_hopefuls += table[_BORDER, row] < 0
+    room = max_balls - (m - n_hopefuls)
+    change, work, share = 0, 8 * m, _uniform(random)
+    while room > 0:
+        top, ball, kept = _LEAST_GAIN, (-1, -1, 0), 0
+        for center in hopefuls[:n_hopefuls]:
+            if table[_BORDER, center] >= 0:
+                continue
+            gain, border, reach, seen = _sweep(order, tied, center, weights, border_costs, penalty)
+            gain += 0.01 * _uniform(random) - (table[_USES, center] == 0)
+            work += seen + 8
+            if border >= 0 and gain > _LEAST_GAIN:
+                hopefuls[kept] = center
+                kept += 1
+                if gain > top and _uniform(random) < share:
+                    top, ball = gain, (center, border, reach)
+        if not kept:
+            break
+        n_hopefuls, share = kept, 1.0
+        center, border, reach = ball
+        if center >= 0:
+            table[_BORDER, center], table[_REACH, center] = border, reach
+            change, room = change + _toggle(order, negative, table, center, 1), room - 1
+            for t in range(reach):
+                weights[order[center, t]] = 0.0
+            border_costs[border] = 0.0
+            if not negative[center]:
+                border_costs[center] = 0.0
+    return change, work
 
 
-@jit
-def _count(order, negative, balls, covers, uses):  # type: ignore
-    covers[:], uses[:] = 0, 0
-    for center in range(len(balls)):
-        if balls[center, 0] >= 0:
-            uses[center] += 1
-            uses[balls[center, 0]] += 1
-            for row in order[center, : balls[center, 1]]:
-                covers[row] += 1
-    return (uses > 0).sum() + ((covers > 0) != negative).sum()
+@jit(inline="always")
+def _sweep(
+    order: NDArray[np.uint16],
+    tied: NDArray[np.bool_],
+    center: int,
+    weights: NDArray[np.float64],
+    border_costs: NDArray[np.float64],
+    penalty: float,
+) -> tuple[float, int, int, int]:
+    """One centre's best gain, with its border (or -1), its reach, and the rows looked at."""
+    best, border, reach = 0.0, -1, 0
+    running = covered = 0.0
+    start = t = 0
+    for t in range(order.shape[1]):
+        row = order[center, t]
+        if not tied[center, t]:
+            covered, start = running, t
+        if covered - border_costs[row] > best and row != center:
+            best, border, reach = covered - border_costs[row], np.intp(row), start  # type: ignore[assignment]
+        if covered < best - _PATIENCE * penalty:
+            break
+        running += weights[row]
+    return best, border, reach, t
+
+
+@inner
+def _drop_idle_balls(
+    order: NDArray[np.uint16], negative: NDArray[np.bool_], table: Table, random: NDArray[np.uint64]
+) -> int:
+    """Remove the balls that F is better without, and some that it is as good without."""
+    change = 0
+    for center in range(len(order)):
+        if table[_BORDER, center] >= 0:
+            effect = _toggle(order, negative, table, center, -1)
+            if effect < 0 or (effect == 0 and _uniform(random) < 0.2):
+                table[_BORDER, center] = -1
+                change += effect
+            else:
+                _toggle(order, negative, table, center, 1)
+    return change
+
+
+@inner
+def _toggle(
+    order: NDArray[np.uint16], negative: NDArray[np.bool_], table: Table, center: int, sign: int
+) -> int:
+    """Count a centre's ball in (sign 1) or out (sign -1), and return the change in F."""
+    last, change = 0 if sign > 0 else 1, 0
+    for t in range(table[_REACH, center]):
+        row = order[center, t]
+        change += (table[_COVERS, row] == last) * (1 - 2 * negative[row])
+        table[_COVERS, row] += sign
+    for end in (center, np.intp(table[_BORDER, center])):
+        change += table[_USES, end] == last
+        table[_USES, end] += sign
+    return sign * change
+
+
+@inner
+def _copy(source: Table, target: Table) -> None:
+    # Assigning to a slice would take seconds longer to compile.
+    for line in range(source.shape[0]):
+        for row in range(source.shape[1]):
+            target[line, row] = source[line, row]
+
+
+@inner
+def _uniform(state: NDArray[np.uint64]) -> float:
+    """The next number in [0, 1) of a 64-bit linear congruential generator (Knuth's constants)."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return (state[0] >> np.uint64(40)) * 2.0**-24

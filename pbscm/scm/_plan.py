@@ -13,9 +13,11 @@ from pbscm.solvers import Adapter, Settings
 from pbscm.solvers._registry import find_adapter
 from pbscm.solvers._solve import installed_version
 
-DEFAULT_SOLVER = "cpsat"
-OWN_METHODS = ("greedy", "local-search")
-"""The methods that work on the problem itself, and take no formulation and no options."""
+DEFAULT_SOLVER = "auto"
+OWN_METHODS = ("auto", "bnb", "greedy", "local-search")
+"""The methods that are not adapters. They work on the problem itself, and have no options."""
+MAX_BNB_ROWS = 2_000
+"""Past this, one pass of the bound takes too long to be worth local search's time."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Plan:
     """
     Attributes
     ----------
-    method : one of `OWN_METHODS`, or the name of `adapter`.
+    method : one of `OWN_METHODS` but "auto", or the name of `adapter`.
     given : the formulation that the user passed; otherwise one of `kind` is built.
     note : why the method is not the one asked for, if it is not.
     """
@@ -64,25 +66,35 @@ def make_plan(
     if given and kind not in (None, given.kind):
         raise InputError(f"the formulation given is {given.kind!r}, not {kind!r}")
 
-    if (method := str(solver).lower()) in OWN_METHODS:
-        if given or kind or settings.options:
-            raise InputError(
-                f"{method} takes no formulation and no options; name a solver, such as cpsat"
-            )
-        if not heuristics:
-            raise InputError(f"{method} is a heuristic, so heuristics cannot be turned off")
-        return Plan(problem, method, version, heuristics, selection)
+    method = str(solver).lower()
+    needs_model = bool(given or kind or settings.options or not heuristics)
+    if method == "auto" and (needs_model or problem.max_balls is not None):
+        solver = method = "cpsat"
+        version = solver_version(solver)
+    if method in OWN_METHODS and needs_model:
+        raise InputError(
+            f"{method} takes no formulation and no options, and its heuristics cannot be turned "
+            "off; for those, name a solver such as cpsat"
+        )
+    if method == "bnb" and problem.max_balls is not None:
+        raise InputError("bnb takes no cap on the number of balls; use auto or cpsat")
 
-    adapter = find_adapter(solver)
     try:
+        if method in ("auto", "bnb") and len(problem) > MAX_BNB_ROWS:
+            raise TooLargeError(
+                f"bnb takes at most {MAX_BNB_ROWS:,} rows, not {len(problem):,}; use auto"
+            )
+        if method in OWN_METHODS:
+            return Plan(problem, method.replace("auto", "bnb"), version, heuristics, selection)
         if not given:
             check_size(problem, kind or "compact")
     except TooLargeError:
-        if kind or not heuristics:
+        if kind or not heuristics or method == "bnb":
             raise
-        note = f"no exact model of {len(problem):,} rows fits, so local search ran alone"
+        note = f"no exact method fits {len(problem):,} rows, so local search ran alone"
         version = solver_version("local-search")
         return Plan(problem, "local-search", version, heuristics, selection, note=note)
+    adapter = find_adapter(solver)
     return Plan(
         problem, adapter.name, version, heuristics, selection, adapter, kind or "compact", given
     )

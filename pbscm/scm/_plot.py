@@ -39,7 +39,7 @@ def draw(
 
     for side, marker in enumerate("xo"):
         rows = X[positive == side]
-        ax.scatter(*rows.T, s=16, c=_COLORS[side], marker=marker, label=f"class {labels[side]}")
+        ax.plot(*rows.T, marker, ms=4, color=_COLORS[side], label=f"class {labels[side]}")
     angles = np.linspace(0, 2 * np.pi, 361)
     outline = np.array([np.cos(angles), np.sin(angles)])
     outline /= np.linalg.norm(outline, _NORM_ORDER[classifier.metric], axis=0)
@@ -47,8 +47,8 @@ def draw(
         style = "-" if ball.covers == "inside" else "--"
         sphere = np.array(ball.center_point)[:, None] + radius * outline
         ax.plot(*sphere, style, color="0.25", linewidth=1, label=f"covers {ball.covers}")
-        ax.scatter(*ball.center_point, s=110, marker="s", fc="none", ec="black", label="centre")
-        ax.scatter(*ball.border_point, s=110, marker="o", fc="none", ec="black", label="border")
+        ax.plot(*ball.center_point, "ks", ms=10, fillstyle="none", label="centre")
+        ax.plot(*ball.border_point, "ko", ms=10, fillstyle="none", label="border")
 
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     ax.set_xlabel(str(feature_names[0]), parse_math=False)

@@ -7,9 +7,9 @@ from pbscm.scm._formulate import build
 from pbscm.scm._geometry import Geometry, sort_rows
 from pbscm.scm._greedy import improvements
 from pbscm.scm._incumbent import Incumbent, OutOfTime
-from pbscm.scm._local_search import Chain
 from pbscm.scm._plan import Plan
 from pbscm.scm._problem import Pairs
+from pbscm.scm._search import Search
 from pbscm.scm._solution import Greedy, Solution
 from pbscm.solvers import Adapter, Bounds, Result, Settings, Status, Stop
 
@@ -43,7 +43,22 @@ class Route:
         plan = self._plan
         geometry = self._greedy()
         if plan.method != "greedy" and plan.heuristics:
-            self._local_search(geometry)
+            search = Search(
+                geometry,
+                self._greedy_balls,
+                plan.problem.max_balls,
+                self._settings,
+                self._incumbent,
+            )
+            # The time to a good classifier grows about as the cube of the rows.
+            scale = len(plan.problem) ** 3
+            if plan.method == "local-search":
+                search.improve(300 * scale)
+            elif plan.method == "bnb":
+                search.improve(min(2 * scale, 2e8), share_of_time=1 / 3)
+                search.prove()
+            else:
+                search.improve(40 * scale, share_of_time=1 / 3)
         if plan.adapter:
             self._solver(geometry, plan.adapter)
 
@@ -60,18 +75,6 @@ class Route:
             if plan.heuristics:
                 incumbent.offer(self._greedy_balls, "greedy")
         return geometry
-
-    def _local_search(self, geometry: Geometry) -> None:
-        chain = Chain(
-            geometry, self._greedy_balls, self._plan.problem.max_balls, self._settings.seed
-        )
-        m = len(geometry.negative)
-        while chain.rounds < 20 * m and (
-            not self._plan.adapter or self._settings.elapsed() < self._settings.time_limit / 3
-        ):
-            self._incumbent.tick()
-            chain.advance(1 + 10**7 // m**2 if m > 100 else 5 * m)
-            self._incumbent.offer(chain.best, "local-search")
 
     def _solver(self, geometry: Geometry, adapter: Adapter) -> None:
         plan, settings = self._plan, self._settings

@@ -39,7 +39,9 @@ def solve(
     Parameters
     ----------
     problem : a problem, or a formulation of one, which may have been extended.
-    solver : "greedy", "local-search", or any solver of `pbscm.solvers`.
+    solver : "greedy", "local-search", "bnb" (our branch and bound), or any solver of
+        `pbscm.solvers`. "auto" is "bnb" where that applies. It is "cpsat" given a formulation,
+        options, a cap on balls or no heuristics, and "local-search" where no exact method fits.
     formulation : the model for that solver, by default "compact". If one is named and is too
         large it is refused; the default gives way to local search instead.
     heuristics : give the solver the value that greedy and local search reach as a bound to beat.

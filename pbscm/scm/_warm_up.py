@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from numba.core import event
 
+from pbscm.scm._bnb._tree import Tree
 from pbscm.scm._geometry import sort_rows
 from pbscm.scm._greedy import improvements
 from pbscm.scm._local_search import Chain
@@ -26,7 +27,11 @@ def warm_up(method: str, on_compile: Callable[[], None]) -> float:
         geometry = sort_rows(problem)
         list(improvements(geometry, "objective", None, lambda: None))
         if method != "greedy":
-            Chain(geometry, (), None, 0).advance(1)
+            Chain(geometry, ((1, 0),), None, 0).advance(1)
+        if method == "bnb":
+            tree, upper = Tree(geometry), len(problem)
+            [root] = tree.take(1, upper)
+            tree.settle(root, tree.visit(root, upper), upper, lambda _: None)
     _done.add(method)
     return time.monotonic() - start
 

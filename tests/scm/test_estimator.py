@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris, make_moons
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from pbscm import SetCoveringMachine
+
+X, Y = make_moons(60, noise=0.2, random_state=0)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("solver", ["auto", "greedy"])
+def test_scikit_learn_checks(solver):
+    results = check_estimator(SetCoveringMachine(solver), on_fail=None)
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("disjunction", [False, True])
+def test_frames_and_string_labels(disjunction):
+    frame, labels = pd.DataFrame(X, columns=["a", "b"]), np.array(["no", "yes"])[Y]
+    machine = SetCoveringMachine(disjunction=disjunction).fit(frame, labels)
+    errors = (machine.predict(frame) != labels).sum()
+    assert machine.status_ == "optimal"
+    assert machine.objective_ == machine.lower_bound_ == len(machine.graph()) + errors
+    assert str(machine).startswith("predict yes if" if disjunction else "predict no if")
+    assert len(str(machine).splitlines()) == 1 + len(machine.balls_)
+    assert 0 < machine.risk_bound() < machine.risk_bound(0.001) < 1
+
+
+def test_in_a_pipeline_and_a_grid_search():
+    pipeline = make_pipeline(StandardScaler(), SetCoveringMachine("local-search"))
+    search = GridSearchCV(pipeline, {"setcoveringmachine__max_balls": [0, 3]}, cv=3).fit(X, Y)
+    assert search.best_params_ == {"setcoveringmachine__max_balls": 3}
+
+
+def test_one_against_the_rest():
+    data = load_iris()
+    model = OneVsRestClassifier(SetCoveringMachine()).fit(data.data, data.target)
+    assert model.score(data.data, data.target) > 0.95
+
+
+def test_a_cut_short_fit_warns():
+    with pytest.warns(ConvergenceWarning, match="cut greedy short"):
+        SetCoveringMachine(time_limit=1e-9).fit(X, Y)
+
+
+def test_plot_draws_each_sphere_through_its_border():
+    from matplotlib.figure import Figure
+
+    machine = SetCoveringMachine(metric="manhattan").fit(X, Y)
+    ax = machine.plot(X, Y, ax=Figure().subplots())
+    spheres = [line.get_xydata() for line in ax.lines if line.get_label().startswith("covers")]
+    for sphere, ball in zip(spheres, machine.balls_, strict=True):
+        radius = np.abs(X[ball.border] - X[ball.center]).sum()
+        np.testing.assert_allclose(np.abs(sphere - X[ball.center]).sum(axis=1), radius)

@@ -1,0 +1,70 @@
+"""The worker process: whatever a library does, what it reported is kept and it is ended."""
+
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from pbscm.pb import Model
+from pbscm.solvers import Status, Stop, _worker, solve
+from tests.solvers.fakes import Fake
+from tests.support import ROOT
+
+
+def model():
+    built = Model()
+    x = built.booleans("x", 3)
+    built.add("some", x.sum() >= 2)
+    built.minimize(x.sum())
+    return built
+
+
+def interrupt(bounds):
+    if bounds.lower:
+        raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(
+    ("then", "settings", "stop"),
+    [
+        ("hang", {"time_limit": 4}, Stop.TIME_LIMIT),
+        ("hang", {"on_bounds": interrupt}, Stop.INTERRUPTED),
+        ("die", {}, Stop.CRASHED),
+        ("hoard", {"memory_limit": 400_000_000}, Stop.OUT_OF_MEMORY),
+    ],
+)
+def test_the_answer_so_far_survives_the_worker(then, settings, stop):
+    _worker._close_idle_workers()  # One that is kept may hold memory from earlier tests.
+    result = solve(model(), Fake(then), **settings)
+    assert (result.status, result.stop) == (Status.FEASIBLE, stop)
+    assert (result.lower_bound, result.objective) == (1, 3)
+    assert not psutil.pid_exists(int(result.log.split()[0]))
+
+
+def test_an_exception_is_a_crash_and_the_next_solve_works():
+    result = solve(model(), Fake("throw"))
+    assert (result.stop, result.failed) == (Stop.CRASHED, True)
+    assert "oops" in result.message
+    assert solve(model(), "rc2").objective == 2
+
+
+def test_a_bound_above_a_checked_solution_voids_the_claims():
+    result = solve(model(), Fake("overclaim"))
+    assert (result.status, result.lower_bound, result.objective) == (Status.INVALID, None, 3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can signal on a closed pipe")
+def test_a_busy_worker_does_not_outlive_a_killed_parent():
+    script = (
+        "from tests.solvers.test_limits import *;"
+        "solve(model(), Fake('hang'), on_bounds=lambda _: print(flush=True))"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE
+    ) as parent:
+        parent.stdout.readline()
+        [worker] = psutil.Process(parent.pid).children()
+        parent.kill()
+    psutil.wait_procs([worker], timeout=10)
+    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
