@@ -27,4 +27,5 @@ def jit(function: Any = None, /, **options: Any) -> Any:
 
 def inner(function: Kernel, /) -> Kernel:
     """Mark a function that only kernels call. With no Python entry point it compiles sooner."""
-    return cast(Kernel, register_jitable(function))
+    register_jitable(function)
+    return function

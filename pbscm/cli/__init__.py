@@ -1,6 +1,6 @@
 """The `pbscm` command. Each command has one module here, with a function of the same name."""
 
-import importlib.util
+import importlib
 import sys
 import warnings
 from typing import Annotated
@@ -53,8 +53,6 @@ def _build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in _COMMANDS:
-        if importlib.util.find_spec(f"{__name__}.{name}") is None:  # SCAFFOLD
-            continue
         module = importlib.import_module(f"{__name__}.{name}")
         app.command(name)(with_option_groups(getattr(module, name)))
     return app

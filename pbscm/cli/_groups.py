@@ -10,7 +10,7 @@ from typing import Any
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer each dataclass parameter of `command` as one option for each of its fields."""
     groups: dict[str, Any] = {}
-    parameters = []
+    parameters: list[inspect.Parameter] = []
     for parameter in inspect.signature(command).parameters.values():
         if dataclasses.is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation

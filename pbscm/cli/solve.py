@@ -30,7 +30,8 @@ def solve(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="auto (default), greedy, local-search, bnb, or one from `pbscm solvers`.",
+            help="auto (default), greedy, local-search, bnb, one from `pbscm solvers`, "
+            "or a command with {instance} in it.",
             rich_help_panel=PANEL,
         ),
     ] = None,

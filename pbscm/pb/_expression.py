@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from pbscm._deadline import check_deadline
 from pbscm.errors import InputError
 
 MAX_COEFFICIENT = 2**31 - 1
@@ -72,6 +73,7 @@ class Expression:
     __array_ufunc__ = None  # NumPy then leaves `array + x` and `array @ x` to this class.
 
     def __init__(self, matrix: sparse.csr_array, constant: NDArray[np.int64]) -> None:
+        check_deadline()  # Stating a large model takes seconds, but no one expression does.
         _check_size(matrix.data, MAX_COEFFICIENT)
         _check_size(constant, MAX_CONSTANT)
         self.matrix = matrix

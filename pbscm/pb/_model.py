@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from pbscm._deadline import check_deadline
 from pbscm.errors import InputError, TooLargeError
 from pbscm.pb._expression import Constraint, Expression, as_expression, widened
 
@@ -207,6 +208,7 @@ def listed_rows(rows: Constraint) -> Iterator[tuple[list[int], list[int], int, b
     starts, columns, data = rows.matrix.indptr.tolist(), rows.matrix.indices, rows.matrix.data
     facts = zip(rows.bound.tolist(), rows.equal.tolist(), rows.is_clause().tolist(), strict=True)
     for row, (bound, equal, is_clause) in enumerate(facts):
+        check_deadline()
         terms = slice(starts[row], starts[row + 1])
         yield columns[terms].tolist(), data[terms].tolist(), bound, equal, is_clause
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pbscm._deadline import check_deadline
 from qp._jit import jit
 
 _TERMS_PER_PIECE = 1 << 20
@@ -34,6 +35,7 @@ def pieces(matrix: sparse.csr_array) -> Iterator[tuple[slice, NDArray[np.int64]]
     """Runs of rows with about a million terms: the rows, and where each starts and ends."""
     starts, first = matrix.indptr.astype(np.int64), 0
     while first < matrix.shape[0]:
+        check_deadline()
         fitting = int(np.searchsorted(starts, starts[first] + _TERMS_PER_PIECE, "right")) - 1
         last = max(first + 1, fitting)
         yield slice(first, last), starts[first : last + 1]

@@ -3,8 +3,9 @@
 import dataclasses
 
 from pbscm import solvers
+from pbscm._deadline import OutOfTime
 from pbscm.scm._formulation import Formulation
-from pbscm.scm._incumbent import Incumbent, OutOfTime
+from pbscm.scm._incumbent import Incumbent
 from pbscm.solvers import Adapter, Bounds, Result, Settings, Status
 
 

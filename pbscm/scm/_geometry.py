@@ -3,13 +3,13 @@
 The balls of one centre are nested, so this order is all that any method needs of the features.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pbscm._deadline import check_deadline
 from pbscm.scm._distance import distances
 from pbscm.scm._problem import Pairs, Problem
 from qp._jit import jit
@@ -58,13 +58,13 @@ class Geometry:
         return tuple(borders.items())
 
 
-def sort_rows(problem: Problem, tick: Callable[[], None] = lambda: None) -> Geometry:
-    """Sort the rows around every centre. `tick` is called often, and may raise to stop."""
+def sort_rows(problem: Problem) -> Geometry:
+    """Sort the rows around every centre."""
     m = len(problem)
     order, tied = np.empty((m, m), np.uint16), np.empty((m, m), bool)
     step = max(1, _WORK_PER_BLOCK // (m * (problem.X.shape[1] + 32)))
     for start in range(0, m, step):
-        tick()
+        check_deadline()
         block = slice(start, start + step)
         keys = distances(problem.X[block], problem.X, problem.metric)
         keys[~problem.to_cover[block]] *= -1

@@ -3,12 +3,13 @@
 Nothing here may change which balls are chosen. Improvements belong in local search.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pbscm._deadline import check_deadline
 from pbscm.scm._geometry import Geometry
 from pbscm.scm._problem import Pairs
 from pbscm.scm._score import Score
@@ -21,12 +22,11 @@ _ROUNDING = 1e-6
 
 
 def improvements(
-    geometry: Geometry, selection: Selection, max_balls: int | None, tick: Callable[[], None]
+    geometry: Geometry, selection: Selection, max_balls: int | None
 ) -> Iterator[Pairs]:
     """Yield each conjunction that scores strictly better than all before it.
 
-    The empty conjunction comes first, and is not yielded. `tick` is called before each step, and
-    may raise to end the search.
+    The empty conjunction comes first, and is not yielded.
     """
     order, tied, negative = geometry.order, geometry.tied, geometry.negative
     m, n_negatives = len(negative), int(negative.sum())
@@ -45,7 +45,7 @@ def improvements(
         while left and len(balls) != max_balls:
             if by_objective and len(members) + spoiled >= best:
                 break  # Neither term ever falls.
-            tick()
+            check_deadline()
             center, border, reach = _best_ball(
                 order, tied, negative, uncovered, left, penalty, ceilings
             )

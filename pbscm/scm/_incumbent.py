@@ -1,6 +1,5 @@
 """The best classifier and the best lower bound so far, which every stage of a solve shares."""
 
-import threading
 from collections.abc import Callable
 
 from pbscm.scm._classifier import Classifier
@@ -9,12 +8,8 @@ from pbscm.scm._problem import Pairs, Problem
 from pbscm.solvers import Bounds, Settings
 
 
-class OutOfTime(Exception):
-    """Ends the stage that is running when the time limit is reached."""
-
-
 class Incumbent:
-    """Values are recounted from the data as they are offered. Threads may share one.
+    """Values are recounted from the data as they are offered.
 
     Parameters
     ----------
@@ -31,17 +26,12 @@ class Incumbent:
     ) -> None:
         self._problem, self._settings, self._on_bounds = problem, settings, on_bounds
         self._extended = extended
-        self._lock = threading.RLock()
         self.balls: Pairs = ()
         self.classifier: Classifier | None = None
         self.value: int | None = None
         self.found_by: str | None = None
         self.lower: int | None = None if extended else 0
         self.history: list[Bounds] = []
-
-    def tick(self) -> None:
-        if not self._settings.remaining():
-            raise OutOfTime
 
     def value_of(self, balls: Pairs) -> int | None:
         """The objective of these balls, or None if the model does not allow them."""
@@ -53,18 +43,21 @@ class Incumbent:
     def offer(self, balls: Pairs, method: str, value: int | None = None) -> None:
         """Keep the balls if they are strictly better. `value` must have been checked."""
         value = self.value_of(balls) if value is None else value
-        with self._lock:
-            if value is not None and (self.value is None or value < self.value):
-                classifier = self._problem.classifier(balls)
-                self.balls, self.classifier = balls, classifier
-                self.value, self.found_by = value, method
-                self.note(self.lower, value)
+        if value is not None and (self.value is None or value < self.value):
+            classifier = self._problem.classifier(balls)
+            # One statement, so that Ctrl-C cannot part a value from its classifier.
+            self.balls, self.classifier, self.value, self.found_by = (
+                balls,
+                classifier,
+                value,
+                method,
+            )
+            self.note(self.lower, value)
 
     def raise_lower(self, bound: int) -> None:
-        with self._lock:
-            if self.lower is None or bound > self.lower:
-                self.lower = bound
-                self.note(bound, self.value)
+        if self.lower is None or bound > self.lower:
+            self.lower = bound
+            self.note(bound, self.value)
 
     def note(self, lower: int | None, upper: int | None) -> None:
         """Add to the history, which may run ahead of what has been checked."""

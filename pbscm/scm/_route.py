@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from pbscm._deadline import OutOfTime, deadline_in
 from pbscm.scm._exact import run_solver
 from pbscm.scm._formulate import build
 from pbscm.scm._geometry import Geometry, sort_rows
 from pbscm.scm._greedy import improvements
-from pbscm.scm._incumbent import Incumbent, OutOfTime
+from pbscm.scm._incumbent import Incumbent
 from pbscm.scm._plan import Plan
 from pbscm.scm._problem import Pairs
 from pbscm.scm._search import Search
@@ -31,7 +32,8 @@ class Route:
 
     def run(self, compile_seconds: float) -> Solution:
         try:
-            self._run_stages()
+            with deadline_in(self._settings.remaining()):
+                self._run_stages()
             stop = self._result.stop if self._result else Stop.FINISHED
         except OutOfTime:
             stop = Stop.TIME_LIMIT
@@ -65,10 +67,8 @@ class Route:
     def _greedy(self) -> Geometry:
         plan, incumbent = self._plan, self._incumbent
         try:
-            geometry = sort_rows(plan.problem, incumbent.tick)
-            for balls in improvements(
-                geometry, plan.selection, plan.problem.max_balls, incumbent.tick
-            ):
+            geometry = sort_rows(plan.problem)
+            for balls in improvements(geometry, plan.selection, plan.problem.max_balls):
                 self._greedy_balls = geometry.widest(balls)
             self._greedy_seconds = self._settings.elapsed()
         finally:
@@ -78,7 +78,6 @@ class Route:
 
     def _solver(self, geometry: Geometry, adapter: Adapter) -> None:
         plan, settings = self._plan, self._settings
-        self._incumbent.tick()
         start = settings.elapsed()
         formulation = plan.given or build(plan.problem, geometry, plan.kind, reduced=True)
         self._formulation, self._build_seconds = formulation.kind, settings.elapsed() - start
@@ -89,8 +88,12 @@ class Route:
     def _solution(self, stop: Stop, compile_seconds: float) -> Solution:
         plan, best, result = self._plan, self._incumbent, self._result
         seconds, lower = self._settings.elapsed(), best.lower
+        message = result.message if result else plan.note
         if result and result.status is Status.INVALID:
             status = Status.INVALID
+        elif best.value is not None and lower is not None and lower > best.value:
+            message = f"it claimed a lower bound of {lower}, but a classifier has F = {best.value}"
+            status, lower = Status.INVALID, None
         elif best.value is not None:
             status = Status.OPTIMAL if best.value == lower else Status.FEASIBLE
         elif result and result.status is Status.INFEASIBLE:
@@ -120,6 +123,6 @@ class Route:
             build_seconds=self._build_seconds,
             compile_seconds=compile_seconds,
             peak_memory=result.peak_memory if result else 0,
-            message=result.message if result else plan.note,
+            message=message,
             log=result.log if result else "",
         )

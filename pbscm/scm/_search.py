@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pbscm._deadline import OutOfTime
 from pbscm.scm._bnb._tree import Tree
 from pbscm.scm._geometry import Geometry
 from pbscm.scm._incumbent import Incumbent
@@ -99,7 +100,8 @@ class Search:
     @contextmanager
     def _threads(self) -> Iterator[RunAll]:
         def run(task: Callable[[], Any]) -> Any:
-            self._incumbent.tick()
+            if not self._settings.remaining():
+                raise OutOfTime
             return task()
 
         if self._settings.threads == 1:

@@ -50,7 +50,7 @@ def solve(
         bound ("bound").
     time_limit : wall-clock seconds for everything but compiling. None sets no limit.
     threads, seed, options, memory_limit : as in `pbscm.solvers.solve`.
-    on_bounds : called each time a bound moves, perhaps from another thread.
+    on_bounds : called each time a bound moves.
     on_compile : called if kernels must be compiled first, as on the first run.
     """
     settings = make_settings(time_limit, threads, seed, options, memory_limit)

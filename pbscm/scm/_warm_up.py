@@ -25,7 +25,7 @@ def warm_up(method: str, on_compile: Callable[[], None]) -> float:
     with event.install_listener("numba:compile", _FirstCompile(on_compile)):
         problem = Problem([[0], [1], [2], [3], [4], [5]], [1, 0, 0, 0, 1, 1])
         geometry = sort_rows(problem)
-        list(improvements(geometry, "objective", None, lambda: None))
+        list(improvements(geometry, "objective", None))
         if method != "greedy":
             Chain(geometry, ((1, 0),), None, 0).advance(1)
         if method == "bnb":

@@ -4,10 +4,13 @@ It uses one thread, and has no solution before it has the optimum.
 """
 
 import importlib.metadata
+import math
 import random
 
+import numpy as np
+
 from pbscm.errors import InputError
-from pbscm.pb import Model
+from pbscm.pb import Constraint, Model
 from pbscm.pb._clauses import ClauseEncoder
 from pbscm.solvers._adapter import Reporter, Settings
 from pbscm.solvers._worker import LibraryAdapter
@@ -29,13 +32,17 @@ class Rc2(LibraryAdapter):
 
         encoder = ClauseEncoder(model)
 
+        groups, cap = _without_cap(model)
+
         class Streaming(RC2):
             def process_core(self) -> None:
                 super().process_core()
+                if self.cost + encoder.offset > cap:
+                    raise _PastCap
                 report.lower_bound(self.cost + encoder.offset)
 
         formula = WCNF()
-        formula.hard = list(encoder.hard())
+        formula.hard = [clause for rows in groups for clause in encoder.encode(rows)]
         if not all(formula.hard):
             report.infeasible()
             return
@@ -53,11 +60,38 @@ class Rc2(LibraryAdapter):
 
         with solver:
             report.lower_bound(encoder.offset)
-            literals = solver.compute()  # Never interrupted, so None means unsatisfiable.
-            if literals is None:
+            try:
+                literals = solver.compute()  # Never interrupted, so None means unsatisfiable.
+            except _PastCap:
+                literals = None
+            if literals is None or solver.cost + encoder.offset > cap:
                 report.infeasible()
                 return
             true = set(literals)
             values = [variable + 1 in true for variable in range(model.n_variables)]
             report.solution(values, solver.cost + encoder.offset)
             report.optimal()
+
+
+class _PastCap(Exception):
+    """The lower bound has passed the cap on the objective, so there is no solution."""
+
+
+def _without_cap(model: Model) -> tuple[list[Constraint], float]:
+    """Take out the groups that only say `objective <= cap`, and give the least such cap.
+
+    Encoded as clauses, a tight cap makes RC2's first calls as hard as the whole proof, so that
+    its bound never moves. As a point at which to stop, it costs nothing.
+    """
+    objective, groups, cap = model.objective, [], math.inf
+    for rows in model.groups.values():
+        if (
+            len(rows) == 1
+            and not rows.equal[0]
+            and np.array_equal(rows.matrix.indices, objective.matrix.indices)
+            and np.array_equal(rows.matrix.data, -objective.matrix.data)
+        ):
+            cap = min(cap, int(objective.constant - rows.bound[0]))
+        else:
+            groups.append(rows)
+    return groups, cap

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from pbscm._deadline import OutOfTime, deadline_in
 from pbscm.errors import InputError
 from pbscm.pb import Model
 from pbscm.solvers._adapter import Adapter, Settings
@@ -47,7 +48,10 @@ def solve(
     version = installed_version(adapter)
     ledger = Ledger(model, settings, on_bounds, known_value)
     try:
-        adapter.run(model, settings, ledger)
+        with deadline_in(settings.remaining()):
+            adapter.run(model, settings, ledger)
+    except OutOfTime:
+        ledger.stopped(Stop.TIME_LIMIT)
     except KeyboardInterrupt:
         ledger.stopped(Stop.INTERRUPTED)
     return ledger.result(adapter.name, version)
@@ -61,6 +65,8 @@ def make_settings(
     memory_limit: int | None,
 ) -> Settings:
     """Fill in the defaults, validate, and start the clock."""
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"solver options must map names to values, not {options!r}")
     return Settings(
         math.inf if time_limit is None else time_limit,
         available_cores() if threads is None else threads,

@@ -6,8 +6,11 @@ for the next solve, which saves starting Python and importing the library again.
 """
 
 import atexit
+import contextlib
 import gc
+import io
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -55,23 +58,26 @@ class LibraryAdapter(Adapter):
 class _Worker:
     def __init__(self) -> None:
         self.owner = os.getpid()
-        self._channel, theirs = Pipe()
+        self._channel, theirs = Pipe(duplex=False)
         with theirs:
             self.group = ProcessGroup(
                 [sys.executable, "-c", _START, str(theirs.fileno()), *sys.path],
                 pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 bufsize=0,
             )
         self._output: Any = self.group.process.stdout
+        self._input = io.BufferedWriter(cast(Any, self.group.process.stdin))
 
     def run(self, adapter: Adapter, model: Model, settings: Settings, report: Reporter) -> bool:
         """Relay the worker's reports until it is done, or must be killed (then return False)."""
         next_look = 0.0
+        # A large model takes seconds to pass, and the clock is watched meanwhile.
+        job = pickle.dumps((adapter, settings)), model
+        threading.Thread(target=self._send, args=(job,), daemon=True).start()
         try:
-            self._channel.send((adapter, model, settings))
             while settings.elapsed() < settings.time_limit + _GRACE:
                 if time.monotonic() >= next_look:
                     next_look = time.monotonic() + _POLL
@@ -99,8 +105,15 @@ class _Worker:
         report.stopped(Stop.TIME_LIMIT)
         return False
 
+    def _send(self, job: tuple[bytes, Model]) -> None:
+        with contextlib.suppress(OSError, ValueError):  # The worker was killed first.
+            pickle.dump(job, self._input, protocol=5)
+            self._input.flush()
+
     def close(self) -> None:
         self.group.kill()
+        with contextlib.suppress(OSError):
+            self._input.close()
         self._channel.close()
         self._output.close()
 
@@ -148,14 +161,15 @@ class _Relay:
 
 def serve(descriptor: int) -> None:
     """The worker's main loop."""
-    channel = Connection(descriptor)
+    channel = Connection(descriptor, readable=False)
     while True:
         try:
-            adapter, model, settings = channel.recv()
+            task, model = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
         relay = _Relay(channel)
         try:
+            adapter, settings = pickle.loads(task)
             adapter.search(model, settings, cast(Reporter, relay))
         except InputError as error:
             relay.refused(str(error))

@@ -66,7 +66,7 @@ def test_plot(cli):
     [
         ("x,label\n1,a\n2,a\n", "in.csv", "one class"),
         ("x,label\n1,a\nNaN,b\n3,b\n", "in.csv", "missing"),
-        ("", "in.csv", "empty"),
+        ("", "in.csv", "no data"),
         ("", "bupa --solver gurobi", "unknown solver"),
         ("", "bupa --label nope", "nope"),
         ("", "bupa --size 9999", "9,?999"),

@@ -19,7 +19,7 @@ FORMULAS = [
     lambda x, y: A @ y + x[:, 0],
     lambda x, y: sparse.csr_array(A) @ y,
     lambda x, y: y @ A.T,
-    lambda x, y: np.array([3.0, 1.0, 2.0]) @ (y + 1),
+    lambda x, y: np.array([3, 1, 2], np.uint8) @ (y + 1),
     lambda x, y: np.int64(3) * x[0, 1] - x[0, 1],
     lambda x, y: y[:, None] - y[None, :],
     lambda x, y: sum(x[1]),

@@ -1,4 +1,4 @@
-"""Both formulations against brute force. With the heuristics off, nothing can hide a broken model."""
+"""Both formulations against brute force, also with no heuristics to hide a broken model."""
 
 import numpy as np
 import pytest

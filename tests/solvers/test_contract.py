@@ -57,6 +57,16 @@ def test_agrees_with_enumeration(solver, seed):
         assert lowers == sorted(lowers) and uppers == sorted(uppers, reverse=True)
 
 
+@pytest.mark.parametrize("slack", [-1, 0, 2])
+def test_a_cap_on_the_objective(solver, slack):
+    model = random_model(0)
+    least = least_value(model)
+    model.add("cap", model.objective <= least + slack)
+    result = solve(model, solver)
+    expected = (Status.INFEASIBLE, None) if slack < 0 else (Status.OPTIMAL, least)
+    assert (result.status, result.objective) == expected
+
+
 def test_infeasible(solver):
     model = Model()
     x = model.booleans("x", (4, 3))
@@ -109,10 +119,14 @@ def test_native_options(name, good, bad):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("cpsat", {"absolute_gap_limit": 100}), ("scip", {"limits/absgap": 100})]
+    ("name", "options"),
+    [
+        ("cpsat", {"absolute_gap_limit": 100, "optimize_with_core": False}),
+        ("scip", {"limits/absgap": 100}),
+    ],
 )
 def test_stopping_at_a_gap_is_no_proof(name, options):
-    model = formulate(grid_problem(0, 40, side=50), reduced=True).model
+    model = formulate(grid_problem(0, 50, side=50), reduced=True).model
     result = solve(model, name, options=options, threads=1)
     assert result.status is Status.FEASIBLE
     assert result.lower_bound < result.objective

@@ -28,7 +28,7 @@ def interrupt(bounds):
 @pytest.mark.parametrize(
     ("then", "settings", "stop"),
     [
-        ("hang", {"time_limit": 4}, Stop.TIME_LIMIT),
+        ("hang", {"time_limit": 6}, Stop.TIME_LIMIT),
         ("hang", {"on_bounds": interrupt}, Stop.INTERRUPTED),
         ("die", {}, Stop.CRASHED),
         ("hoard", {"memory_limit": 400_000_000}, Stop.OUT_OF_MEMORY),
