@@ -29,7 +29,7 @@ def load_all(entries: Sequence[DataKeys], places: Places, plan: Plan) -> dict[in
     for number, entry in enumerate(entries, 1):
         with at_key(f"data[{number}]"):
             try:
-                dataset = load(_locate(entry.source, places), entry, data_dir=places.data_dir)
+                dataset = load(locate(entry.source, places), entry, data_dir=places.data_dir)
             except UnavailableError as error:
                 plan.omissions.append(
                     f"data[{number}]: {entry.source} is left out unless --data-dir has it: {error}"
@@ -43,7 +43,7 @@ def load_all(entries: Sequence[DataKeys], places: Places, plan: Plan) -> dict[in
     return datasets
 
 
-def _locate(source: str, places: Places) -> Path | str:
+def locate(source: str, places: Places) -> Path | str:
     """A file beside the study or in the data folder, or else a name."""
     for folder in filter(None, (places.base, places.data_dir)):
         if (path := folder / Path(source).expanduser()).is_file():

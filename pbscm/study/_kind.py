@@ -51,6 +51,10 @@ class Design(Keys):
     threads: Threads = 1
     memory_limit: Gigabytes | None = None
 
+    def limits(self) -> "Limits":
+        memory = None if self.memory_limit is None else int(self.memory_limit * 1e9)
+        return Limits(self.time_limit, self.threads, memory)
+
 
 class Measured(BaseModel):
     """What one run found. Each field is a column of the records.

@@ -10,6 +10,8 @@ from pbscm.study._kind import Kind
 _MODULES = {
     "scm": "pbscm.study._scm._kind",
     "pb": "pbscm.study._pb._kind",
+    "ssca": "pbscm.study._ssca._kind",
+    "twin": "pbscm.study._twin._kind",
 }
 """The module that holds each `KIND`. It is imported only when a study is of that kind."""
 

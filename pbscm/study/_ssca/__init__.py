@@ -1,0 +1,1 @@
+"""Studies of kernel SVMs with few vectors: SSCA and its rivals."""

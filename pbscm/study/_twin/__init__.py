@@ -1,0 +1,1 @@
+"""Studies of twin SVMs: tuned accuracy, and label noise."""
