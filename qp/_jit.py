@@ -1,6 +1,9 @@
 """The one way that hot loops are compiled, here and in `pbscm`."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
@@ -17,6 +20,8 @@ def jit(function: Any = None, /, **options: Any) -> Any:
     """Compile with numba, releasing the GIL and caching on disk where a folder is writable."""
 
     def compile_lazily(kernel: Kernel) -> Kernel:
+        # numba's cache goes by name, and would miss a change to a function in a file nearby.
+        kernel.__qualname__ += f"_{_digest(Path(kernel.__code__.co_filename).parent)}"
         try:
             return cast(Kernel, numba.njit(cache=True, nogil=True, **options)(kernel))
         except RuntimeError:  # Neither the install nor the user's cache folder can be written.
@@ -29,3 +34,10 @@ def inner(function: Kernel, /) -> Kernel:
     """Mark a function that only kernels call. With no Python entry point it compiles sooner."""
     register_jitable(function)
     return function
+
+
+@cache
+def _digest(folder: Path) -> str:
+    """A checksum of the files in `folder` that hold compiled code."""
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return f"{zlib.crc32(b''.join(s for s in sources if b'_jit' in s or b'numba' in s)):08x}"

@@ -67,6 +67,10 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, SolverError) as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except SystemError as error:
+        if not isinstance(error.__cause__, KeyboardInterrupt):  # As a compiled kernel passes it on.
+            raise
+        sys.exit(130)
     except MemoryError:
         say("error: out of memory")
         sys.exit(1)

@@ -103,11 +103,13 @@ def _verdict(solution: Solution) -> list[str]:
         proof = f"Proved optimal by {solution.solver}"
     else:
         best = min(value, solution.greedy.score.objective)
-        proof = f"Not proved: the optimum is between {lower} and {best}"
+        known = f"between {lower} and {best}" if lower else f"at most {best}"
+        proof = f"Not proved: the optimum is {known}"
     sentences.append(f"{proof}; found by {solution.found_by}.")
-    if solution.solver != "greedy":
+    if solution.solver != "greedy" and lower is not None:
         least, most = _gap(solution)
-        size = str(least) if least == most else f"between {least} and {most}"
+        size = f"between {least} and {most}" if lower else f"at least {least}"
+        size = str(least) if least == most else size
         sentences.append(
             f"Gap: greedy is {size} above the optimum." if most else "Gap: 0. Greedy is optimal."
         )

@@ -61,7 +61,7 @@ class SolverFlags:
         list[str] | None, _option("NAME=VALUE", "An option of the solver's own. Repeat for more.")
     ] = None
     memory_limit: Annotated[
-        float | None, _option("GB", "Stop a solver whose process holds more than this.")
+        float | None, _option("GB", "Stop a solver that holds more. bnb keeps its tree to half.")
     ] = None
     solver_config: SolverConfig = None
 

@@ -66,6 +66,8 @@ class Problem:
             raise InputError("the features hold NaN or infinity")
         if self.rows.min() < 0 or len(np.unique(self.rows)) < len(self.rows):
             raise InputError("row numbers must be distinct and not negative")
+        if disjunction not in (True, False):
+            raise InputError(f"disjunction must be True or False, not {disjunction!r}")
         if metric not in METRICS:
             raise InputError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
         if max_balls is not None and (not isinstance(max_balls, Integral) or max_balls < 0):

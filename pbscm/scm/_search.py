@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pbscm._deadline import OutOfTime
-from pbscm.scm._bnb._tree import Tree
+from pbscm.scm._bnb._tree import MAX_BYTES, Tree
 from pbscm.scm._geometry import Geometry
 from pbscm.scm._incumbent import Incumbent
 from pbscm.scm._local_search import Chain, pairs_of
 from pbscm.scm._problem import Pairs
 from pbscm.solvers import Settings
+from qp._cores import available_cores
 
 _BATCH_WORK = 40_000_000
 """Operations for each thread in one batch: about a tenth of a second."""
@@ -63,7 +64,8 @@ class Search:
 
     def prove(self) -> None:
         """Run branch and bound, with local search beside it, until the bounds meet."""
-        tree, best, threads = Tree(self._geometry), self._incumbent, self._settings.threads
+        best, threads, memory = self._incumbent, self._settings.threads, self._settings.memory_limit
+        tree = Tree(self._geometry, memory // 2 if memory else MAX_BYTES)
         guide: Pairs = best.balls
         node_work = 1.0
 
@@ -104,10 +106,8 @@ class Search:
                 raise OutOfTime
             return task()
 
-        if self._settings.threads == 1:
-            yield lambda tasks: [run(task) for task in tasks]
-            return
-        pool = ThreadPoolExecutor(self._settings.threads)
+        # Even one thread is a pool: a kernel on the main thread would garble Ctrl-C.
+        pool = ThreadPoolExecutor(min(self._settings.threads, available_cores()))
         try:
             yield lambda tasks: list(pool.map(run, tasks))
         finally:

@@ -35,6 +35,7 @@ def solve(
     """Find the classifier of least F, or the best one that the time allows.
 
     A time-out, Ctrl-C or a solver's failure is not an exception: see the solution's `stop`.
+    Only Ctrl-C during the first run's compilation, before there is any answer, is raised.
 
     Parameters
     ----------
@@ -49,7 +50,8 @@ def solve(
     selection : whether greedy keeps the conjunction of least F ("objective") or of least risk
         bound ("bound").
     time_limit : wall-clock seconds for everything but compiling. None sets no limit.
-    threads, seed, options, memory_limit : as in `pbscm.solvers.solve`.
+    threads, seed, options, memory_limit : as in `pbscm.solvers.solve`. Our own methods run in
+        this process and are not stopped for memory, but "bnb" keeps its tree to half the limit.
     on_bounds : called each time a bound moves.
     on_compile : called if kernels must be compiled first, as on the first run.
     """

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from numba.core import event
 
+from pbscm._interrupts import keeping_interrupts
 from pbscm.scm._bnb._tree import Tree
 from pbscm.scm._geometry import sort_rows
 from pbscm.scm._greedy import improvements
@@ -22,7 +23,7 @@ def warm_up(method: str, on_compile: Callable[[], None]) -> float:
     if method in _done:
         return 0.0
     start = time.monotonic()
-    with event.install_listener("numba:compile", _FirstCompile(on_compile)):
+    with keeping_interrupts(), event.install_listener("numba:compile", _FirstCompile(on_compile)):
         problem = Problem([[0], [1], [2], [3], [4], [5]], [1, 0, 0, 0, 1, 1])
         geometry = sort_rows(problem)
         list(improvements(geometry, "objective", None))

@@ -35,6 +35,7 @@ class Settings:
             raise InputError(f"the solver seed must be from 0 to {2**31 - 1}, not {self.seed!r}")
         if self.memory_limit is not None and self.memory_limit <= 0:
             raise InputError("the memory limit must be above 0")
+        object.__setattr__(self, "seed", int(self.seed))  # NumPy's integers overflow.
 
     def elapsed(self) -> float:
         return time.monotonic() - self.started

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from pbscm._interrupts import keeping_interrupts
 from pbscm.errors import InputError
 from pbscm.pb import Instance, Model, write_opb, write_wcnf
 from pbscm.pb._clauses import ClauseEncoder
@@ -35,7 +36,8 @@ class ProgramAdapter(Adapter):
     def run(self, model: Model, settings: Settings, report: Reporter) -> None:
         with scratch_folder() as folder:
             path = folder / ("instance.opb" if self.dialect.startswith("opb") else "instance.wcnf")
-            transcript = self._transcript(self._write(model, path), report)
+            with keeping_interrupts():
+                transcript = self._transcript(self._write(model, path), report)
             command = self.command(path, settings)
             report.built()
             if not settings.remaining():

@@ -14,9 +14,9 @@ from tests.scm import oracle
 from tests.scm.reference import TABLE, instance
 
 
-def bare_search(problem, upper):
+def bare_search(problem, upper, max_bytes=_tree.MAX_BYTES):
     """The least F below `upper` that the tree reaches at its leaves, and every bound it gave."""
-    tree, bounds = _tree.Tree(sort_rows(problem)), []
+    tree, bounds = _tree.Tree(sort_rows(problem), max_bytes), []
 
     def offer(borders):
         nonlocal upper
@@ -64,11 +64,11 @@ def test_reaches_the_reference_optima(name):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_depth_first_once_memory_is_used_up(seed, monkeypatch):
+def test_depth_first_once_memory_is_used_up(seed):
     problem = oracle.grid_problem(seed, 60, side=12)
     optimum = solve(problem, threads=1).objective
-    monkeypatch.setattr(_tree, "MAX_BYTES", 20_000)
-    assert_finds(problem, optimum)
+    found, bounds = bare_search(problem, optimum + 2, max_bytes=20_000)
+    assert found == optimum == max(bounds)
 
 
 @pytest.mark.parametrize("seed", range(40))

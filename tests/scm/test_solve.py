@@ -1,3 +1,7 @@
+import os
+import signal
+import threading
+
 import numpy as np
 import pytest
 
@@ -56,6 +60,27 @@ def test_ctrl_c_keeps_valid_bounds(solver):
     solution = solve(problem, solver, on_bounds=interrupt)
     assert solution.stop is Stop.INTERRUPTED
     assert 10 <= solution.lower_bound <= known["best_known"] <= solution.objective
+
+
+@pytest.mark.parametrize("delay", [0.01, 0.02, 0.03, 0.05, 0.08, 0.13])
+def test_a_real_ctrl_c_during_branch_and_bound(delay):
+    timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
+
+    def start_timer(bounds):
+        if bounds.lower and timer.ident is None:
+            timer.start()
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        solution = solve(noise(400), threads=1, on_bounds=start_timer)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert (solution.status, solution.stop) == (Status.FEASIBLE, Stop.INTERRUPTED)
+    assert 0 < solution.lower_bound < solution.objective == solution.score.objective
+
+
+def test_a_numpy_seed():
+    assert solve(noise(10), seed=np.int32(3_000_000)).status is Status.OPTIMAL
 
 
 def test_greedy_cut_short_says_so():

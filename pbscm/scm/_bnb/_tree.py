@@ -18,8 +18,8 @@ _ROOT = Schedule(iterations=30, step_size=2.0, decay=0.992, hope=1e9)
 _ROOT_LAST_STEP = 0.3
 """The root is visited again, with the balls that are left, until its step size is this small."""
 _CHILD = Schedule(iterations=100, step_size=1.0, decay=0.98, hope=10.0)
-MAX_BYTES = 600_000_000
-"""Past this, new nodes are searched depth first, which needs next to no memory."""
+MAX_BYTES = 1_000_000_000
+"""Past this, new nodes are searched depth first, which adds only a few for each level."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +36,13 @@ class Node:
 class Tree:
     """Best-first search. Take nodes, visit them in any thread, and settle each in order."""
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: Geometry, max_bytes: int = MAX_BYTES) -> None:
         self._ladders = Ladders.of(geometry)
         self._costs = PseudoCosts(geometry.negative)
         self._heap: list[tuple[float, int, Node]] = []
         self._stack: list[Node] = []
         self._ticket = itertools.count()
-        self._bytes = 0
+        self._bytes, self._max_bytes = 0, max_bytes
         self.visits = 0
         nothing_fixed = np.full(2 * len(geometry.negative), FREE, np.int8)
         self._open(Node(0.0, nothing_fixed, Inheritance.initial(self._ladders), _ROOT))
@@ -60,7 +60,7 @@ class Tree:
         nodes: list[Node] = []
         while self and len(nodes) < count:
             node = self._stack.pop() if self._stack else heapq.heappop(self._heap)[2]
-            self._bytes -= node.inheritance.nbytes // 2
+            self._bytes -= node.inheritance.nbytes
             if node.bound <= upper - 1:
                 nodes.append(node)
         return nodes
@@ -92,8 +92,8 @@ class Tree:
                 self._open(Node(bound, fixed, seen.inheritance, _CHILD, branch))
 
     def _open(self, node: Node) -> None:
-        self._bytes += node.inheritance.nbytes // 2  # Two children share it.
-        if self._stack or self._bytes > MAX_BYTES:
+        self._bytes += node.inheritance.nbytes  # At most: two children share it at first.
+        if self._stack or self._bytes > self._max_bytes:
             self._stack.append(node)
         else:
-            heapq.heappush(self._heap, (node.bound, next(self._ticket), node))
+            heapq.heappush(self._heap, (node.bound, -next(self._ticket), node))  # Ties dive.
