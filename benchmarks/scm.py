@@ -81,8 +81,13 @@ def frontier(peer_limit: float) -> None:
             ours = solve(problem, time_limit=120)
             alone = solve(problem, "local-search", time_limit=10)
             peer = solve(problem, "cpsat", time_limit=peer_limit)
-            lowers = [known["lower_bound"], ours.lower_bound, peer.lower_bound]
-            uppers = [known["best_known"], ours.objective, peer.objective, alone.objective]
+            lowers: list[Any] = [known["lower_bound"], ours.lower_bound, peer.lower_bound]
+            uppers: list[Any] = [
+                known["best_known"],
+                ours.objective,
+                peer.objective,
+                alone.objective,
+            ]
             assert max(lowers) <= min(uppers), known["name"]
             greedy = ours.greedy.score.objective
             yield [
