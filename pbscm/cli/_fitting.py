@@ -80,8 +80,6 @@ def _fit_scm(parameters: dict[str, Any], train: Dataset, stage: str) -> Fit:
     family = {name: settings.pop(name) for name in ("disjunction", "metric", "max_balls")}
     settings["seed"] = settings.pop("solver_seed")
     settings["options"] = settings.pop("solver_options")
-    if not isinstance(settings["options"], dict | None):
-        raise InputError('solver_options must be a JSON object, as in {"name": 1}')
     problem = scm.Problem(train.X, train.positive, rows=train.rows, **family)
     with fitting(stage) as show:
 

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ class ProcessGroup:
 
     def __init__(self, command: Sequence[str], pass_fds: Sequence[int] = (), **popen: Any) -> None:
         self._descendants: set[psutil.Process] = set()
+        self._started = self._next_scan = time.monotonic()
         watched, self._lifeline = os.pipe()
         try:
             self.process = subprocess.Popen(
@@ -43,7 +45,10 @@ class ProcessGroup:
         total = 0
         with contextlib.suppress(psutil.Error):
             leader = psutil.Process(self.process.pid)
-            self._descendants.update(leader.children(recursive=True))
+            if (now := time.monotonic()) >= self._next_scan:
+                # This reads every process of the machine, so it is done less often as time passes.
+                self._next_scan = now + min(1.0, (now - self._started) / 20)
+                self._descendants.update(leader.children(recursive=True))
             self._descendants = {known for known in self._descendants if known.is_running()}
             for member in (leader, *self._descendants):
                 with contextlib.suppress(psutil.Error):

@@ -2,14 +2,12 @@
 
 SCIP's presolve, PySAT's encoders and every library's model building can overrun it or crash. The
 worker streams its reports, so nothing is lost when it is killed. One that ends by itself is kept
-for the next solve, which saves starting Python and importing the library again.
+for the next solve.
 """
 
-import atexit
 import contextlib
 import gc
 import io
-import os
 import pickle
 import signal
 import subprocess
@@ -24,16 +22,13 @@ from typing import Any, cast
 from pbscm.errors import InputError
 from pbscm.pb import Model
 from pbscm.solvers._adapter import Adapter, Reporter, Settings
+from pbscm.solvers._pool import Pool, worker_command
 from pbscm.solvers._process import ProcessGroup
 from pbscm.solvers._result import Stop
 
 _GRACE = 0.5
 """Seconds past the limit in which a solver may stop by itself."""
 _POLL = 0.05
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from pbscm.solvers._worker import serve; serve(int(sys.argv[1]))"
-)
 
 
 class LibraryAdapter(Adapter):
@@ -44,24 +39,20 @@ class LibraryAdapter(Adapter):
         """Encode, solve and decode. This runs in the worker, and may be killed at any point."""
 
     def run(self, model: Model, settings: Settings, report: Reporter) -> None:
-        worker = _take_worker()
+        worker = _pool.take()
         reusable = False
         try:
             reusable = worker.run(self, model, settings, report)
         finally:
-            if reusable:
-                _idle.append(worker)
-            else:
-                worker.close()
+            _pool.release(worker, reusable=reusable)
 
 
 class _Worker:
     def __init__(self) -> None:
-        self.owner = os.getpid()
         self._channel, theirs = Pipe(duplex=False)
         with theirs:
             self.group = ProcessGroup(
-                [sys.executable, "-c", _START, str(theirs.fileno()), *sys.path],
+                worker_command(__name__, theirs.fileno()),
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -118,26 +109,7 @@ class _Worker:
         self._output.close()
 
 
-_idle: list[_Worker] = []
-
-
-def _take_worker() -> _Worker:
-    while True:
-        try:
-            worker = _idle.pop()
-        except IndexError:
-            return _Worker()
-        if worker.owner == os.getpid():  # A forked copy of us must not share the worker.
-            if worker.group.process.poll() is None:
-                return worker
-            worker.close()
-
-
-@atexit.register
-def _close_idle_workers() -> None:
-    while _idle:
-        if (worker := _idle.pop()).owner == os.getpid():
-            worker.close()
+_pool = Pool(_Worker)
 
 
 class _Relay:
@@ -177,7 +149,6 @@ def serve(descriptor: int) -> None:
             relay.stopped(Stop.OUT_OF_MEMORY, "it ran out of memory")
         except Exception as error:
             relay.stopped(Stop.CRASHED, f"it raised {error!r}")
-        sys.stdout.flush()
         relay.done()
         del model
         gc.collect()

@@ -3,7 +3,6 @@
 Workers are kept between runs, which saves starting Python and loading compiled code again.
 """
 
-import atexit
 import contextlib
 import functools
 import os
@@ -11,11 +10,9 @@ import pickle
 import platform
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 import traceback
-from collections import defaultdict
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
@@ -23,6 +20,7 @@ import psutil
 
 from pbscm._version import __version__
 from pbscm.errors import InputError
+from pbscm.solvers._pool import Pool, worker_command
 from pbscm.solvers._process import ProcessGroup
 from pbscm.study._kind import Limits, Outcome
 from pbscm.study._record import Ending, Failure, Machine
@@ -31,10 +29,6 @@ PATIENCE = 30.0
 """A task that is this many seconds past twice its time limit is taken to hang."""
 _POLL = 0.05
 _MAX_OUTPUT = 100_000
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from pbscm.study._worker import serve; serve(int(sys.argv[1]))"
-)
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -47,7 +41,8 @@ _THREAD_VARIABLES = (
 Attempt = tuple[Ending, str]
 """How a run ended, and its log."""
 
-_idle: defaultdict[int, list["_Worker"]] = defaultdict(list)
+_pools: dict[int, Pool["_Worker"]] = {}
+"""By the number of threads that their workers may use."""
 _cancelled: set[str] = set()
 
 
@@ -59,40 +54,26 @@ def attempt(task: bytes, limits: Limits, session: str) -> Attempt:
     """Run a pickled task to its end, or until `cancel(session)`. Threads may call it at once."""
     if session in _cancelled:
         raise Cancelled
-    worker = _take_worker(limits.threads)
+    if limits.threads not in _pools:
+        _pools.setdefault(limits.threads, Pool(functools.partial(_Worker, limits.threads)))
+    pool = _pools[limits.threads]
+    worker = pool.take()
     reusable = False
     try:
         ending, log = worker.run(task, limits, session)
         reusable = ending.failure is None
         return ending, log
     finally:
-        if reusable:
-            _idle[limits.threads].append(worker)
-        else:
-            worker.close()
+        pool.release(worker, reusable=reusable)
 
 
 def cancel(session: str) -> None:
     _cancelled.add(session)
 
 
-@atexit.register
 def close_idle_workers() -> None:
-    for workers in list(_idle.values()):
-        with contextlib.suppress(IndexError):
-            while True:
-                workers.pop().close()
-
-
-def _take_worker(threads: int) -> "_Worker":
-    while True:
-        try:
-            worker = _idle[threads].pop()
-        except IndexError:
-            return _Worker(threads)
-        if worker.group.process.poll() is None:
-            return worker
-        worker.close()
+    for pool in list(_pools.values()):
+        pool.close()
 
 
 class _Worker:
@@ -101,15 +82,7 @@ class _Worker:
         self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         with theirs:
             self.group = ProcessGroup(
-                [
-                    sys.executable,
-                    "-uX",
-                    "faulthandler",
-                    "-c",
-                    _START,
-                    str(theirs.fileno()),
-                    *sys.path,
-                ],
+                worker_command(__name__, theirs.fileno()),
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,

@@ -35,7 +35,7 @@ def interrupt(bounds):
     ],
 )
 def test_the_answer_so_far_survives_the_worker(then, settings, stop):
-    _worker._close_idle_workers()  # One that is kept may hold memory from earlier tests.
+    _worker._pool.close()  # One that is kept may hold memory from earlier tests.
     result = solve(model(), Fake(then), **settings)
     assert (result.status, result.stop) == (Status.FEASIBLE, stop)
     assert (result.lower_bound, result.objective) == (1, 3)
