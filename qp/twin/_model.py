@@ -12,6 +12,7 @@ import numpy as np
 from qp._kernels import Kernel, dense
 from qp._threads import blas_threads, map_in_threads
 from qp.twin._checks import Floats, check_choice, check_epsilon
+from qp.twin._votes import count_votes
 
 DISTANCES = ("functional", "perpendicular")
 RULES = ("vote", "threshold", "ovr")
@@ -162,8 +163,6 @@ class TwinModel:
             return np.column_stack([lead[:, 0], -lead[:, 0]])
         if self.rule == "ovr":
             return lead
-        from qp.twin._votes import count_votes  # Only this rule needs numba.
-
         threshold = 1 - self.epsilon if self.rule == "threshold" else np.inf
         return count_votes(values, lead, len(self.classes), threshold)
 

@@ -1,34 +1,32 @@
-"""The vote among the pairs of three or more classes."""
+"""The vote among the pairs of three or more classes.
+
+It is plain NumPy, because loading numba would double the time of `pbscm predict`.
+"""
 
 import numpy as np
 
-from qp._jit import jit
 from qp.twin._checks import Floats
 
 
-@jit(error_model="numpy")
 def count_votes(values: Floats, lead: Floats, n_classes: int, threshold: float) -> Floats:
     """Votes of all pairs, plus a term within ±1/3 that breaks ties by the summed leads.
 
     With an infinite `threshold` both planes claim every row, and the nearer one always wins.
     """
-    scores = np.zeros((len(values), n_classes))
-    leads = np.zeros(n_classes)
-    for row in range(len(values)):
-        pair = 0
-        for a in range(n_classes):
-            for b in range(a + 1, n_classes):
-                t = lead[row, pair]
-                claims_a = values[row, pair, 0] > -threshold
-                claims_b = values[row, pair, 1] < threshold
-                neither = not (claims_a | claims_b)
-                a_wins = claims_a & ((t >= 0) | (not claims_b))
-                scores[row, a] += int(a_wins) - int(neither)
-                scores[row, b] += int(claims_b & (not a_wins)) - int(neither)
-                leads[a] += t
-                leads[b] -= t
-                pair += 1
-        for k in range(n_classes):
-            scores[row, k] += leads[k] / (3 * (abs(leads[k]) + 1))
-            leads[k] = 0
-    return scores
+    lead = np.ascontiguousarray(lead.T)
+    claims_a = np.ascontiguousarray((values[:, :, 0] > -threshold).T)
+    claims_b = np.ascontiguousarray((values[:, :, 1] < threshold).T)
+    neither = (~(claims_a | claims_b)).view(np.int8)
+    a_wins = claims_a & ((lead >= 0) | ~claims_b)
+    for_a, for_b = a_wins - neither, (claims_b & ~a_wins) - neither
+
+    votes, leads = np.zeros((n_classes, len(values)), np.int32), np.zeros((n_classes, len(values)))
+    first = 0
+    for a in range(n_classes - 1):
+        pairs = slice(first, first + n_classes - 1 - a)  # (a, b) for every later class b.
+        first = pairs.stop
+        votes[a] += for_a[pairs].sum(axis=0)
+        votes[a + 1 :] += for_b[pairs]
+        leads[a] += lead[pairs].sum(axis=0)
+        leads[a + 1 :] -= lead[pairs]
+    return (votes + leads / (3 * (np.abs(leads) + 1))).T
