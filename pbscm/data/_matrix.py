@@ -7,6 +7,7 @@ import numpy as np
 from pbscm.data._preparation import Feature, Preparation, Scale
 from pbscm.data._table import Floats, Mask, check_size
 from pbscm.errors import InputError
+from qp._threads import blas_threads, map_in_threads
 
 # The code of a category that the training file did not have. All of its columns are zero.
 UNSEEN = -1
@@ -29,11 +30,15 @@ def encode(values: Sequence[Floats], features: Sequence[Feature]) -> Floats:
     X = np.empty(shape)
     # Columns are written a cache's worth of rows at a time.
     step = max(_BLOCK_ROWS, len(features) * 64)
-    for start in range(0, len(X), step):
+
+    def write(start: int) -> None:
         rows = slice(start, start + step)
         for index, feature, block in _blocks(X[rows], features):
             column = values[index][rows, None]
             block[:] = column if feature.categories is None else column == np.arange(feature.width)
+
+    with blas_threads() as threads:  # Most of the time goes on first touching the memory.
+        map_in_threads(write, range(0, len(X), step), threads=threads, work=X.size)
     return X
 
 

@@ -1,6 +1,5 @@
 """How each kind of named set is fetched, and brought into the form that the papers use."""
 
-import http.client
 import socket
 import warnings
 from importlib import resources
@@ -96,6 +95,8 @@ def openml_by_id(number: str) -> tuple[str, Table]:
 
 def _fetch(name: str, number: int) -> tuple[Any, dict[str, Any]]:
     """An OpenML set as a DataFrame with its target last, and OpenML's description of it."""
+    import http.client
+
     import sklearn.datasets
 
     # fetch_openml takes no timeout, and would wait for minutes behind a silent firewall.
