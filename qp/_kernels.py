@@ -92,7 +92,7 @@ class Kernel:
     def dot(self, X: Rows, Z: Rows, coef: np.ndarray) -> np.ndarray:
         """``k(X, Z) @ coef`` in bounded memory, for `coef` of shape (len(Z),) or (len(Z), m)."""
         if self.name == "linear":
-            return dense(X @ (Z.T @ coef))
+            return dense(X @ _weights(Z, coef))
         product = np.zeros((X.shape[0], *coef.shape[1:]))
         tiles = self._tiles(Z, _TILE)
         parts = [coef[left : left + _TILE] for left in range(0, Z.shape[0], _TILE)]
@@ -170,6 +170,14 @@ def compact(X: Rows) -> Rows:
     if sparse.issparse(X) and (X.shape[1] <= 256 or 30 * X.nnz >= X.shape[0] * X.shape[1]):
         return X.toarray()
     return X
+
+
+def _weights(Z: Rows, coef: np.ndarray) -> np.ndarray:
+    """``Z.T @ coef``. An SVM's coefficients cancel, so distant rows are summed about the first."""
+    if sparse.issparse(Z) or sparse.issparse(coef) or not len(Z):
+        return Z.T @ coef
+    total = coef.sum(axis=0, dtype=np.longdouble).astype(float)
+    return (Z - Z[0]).T @ coef + np.multiply.outer(Z[0], total)
 
 
 def _squared_norms(X: Rows) -> np.ndarray:

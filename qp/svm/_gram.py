@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 
 import numpy as np
 from scipy import sparse
@@ -96,7 +97,8 @@ class Gram:
         """What to add to an intercept found with K for it to suit the unshifted rows."""
         if self._shift is None:
             return 0.0
-        return -float(self._shift @ (coef @ self._rows))
+        left_over = math.fsum(coef)  # Rounding, which the shift multiplies twice.
+        return -float(self._shift @ (coef @ self._rows + left_over * self._shift))
 
     def _link(self, inner: np.ndarray) -> np.ndarray:
         floor = -60 if inner.dtype == np.float32 else -600  # Subnormal numbers are very slow.
