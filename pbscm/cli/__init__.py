@@ -1,5 +1,7 @@
 """The `pbscm` command. Each command has one module here, with a function of the same name."""
 
+import atexit
+import gc
 import importlib
 import sys
 import warnings
@@ -60,6 +62,10 @@ def _build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Exits with 0 for an answer, 2 for bad input, 1 for other failures."""
+    if arguments is None:
+        # Sweeping the imported libraries for cycles, as they load and at exit, slows every command.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pbscm.data._labels import distinct_labels
 from pbscm.data._preparation import Label, Preparation
 from pbscm.data._table import Floats, Mask, counted, listing
 from pbscm.errors import InputError
@@ -114,8 +115,8 @@ class Dataset:
         if self.y is None:
             return printable(f"{line}, no label column")
         given = self.y if self._unlabelled is None else self.y[~self._unlabelled]
-        values, counts = np.unique(given, return_counts=True)
-        found = dict(zip(values.tolist(), counts.tolist(), strict=True))
+        values, codes = distinct_labels(given)
+        found = dict(zip(values, np.bincount(codes).tolist(), strict=True))
         tally = list((dict.fromkeys(self.classes, 0) | found).items())
         shown = ", ".join(f"{label} ({count:,})" for label, count in tally[:_CLASSES_SHOWN])
         if len(tally) > _CLASSES_SHOWN:

@@ -16,6 +16,7 @@ from pbscm.data._layout import SAMPLE_ROWS, Layout, Record, find_layout, usual
 from pbscm.data._options import ReadOptions
 from pbscm.data._table import (
     MAX_CELLS,
+    MEMORY,
     Column,
     Table,
     Text,
@@ -147,6 +148,7 @@ def _read_regular(
             pyarrow.csv.ReadOptions(column_names=list(types)),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
+            MEMORY,
         )
     except pa.ArrowInvalid:
         return None

@@ -14,6 +14,8 @@ from pbscm.errors import InputError, TooLargeError
 
 MAX_CELLS = 250_000_000
 MAX_COLUMNS = 100_000
+# Arrow's own allocator keeps what it frees, where NumPy cannot use it for the next step.
+MEMORY = pa.system_memory_pool()
 
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -128,7 +130,7 @@ def as_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
 
 def arrow_buffer(content: bytes | memoryview) -> pa.Buffer:
     """A copy that Arrow owns. Its threads can abort Python at exit if they free Python's bytes."""
-    buffer = pa.allocate_buffer(len(content))
+    buffer = pa.allocate_buffer(len(content), MEMORY)
     memoryview(buffer).cast("B")[:] = content
     return buffer
 

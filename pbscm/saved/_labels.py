@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pbscm.data import Preparation
+from pbscm.data._labels import distinct_labels
 from pbscm.errors import InputError
 
 
@@ -47,13 +48,13 @@ def label_codes(
         return (y == preparation.positive).astype(np.intp), labels
     known = {label: code for code, label in enumerate(as_in_files(classes))}
     known |= {label: code for code, label in enumerate(labels)}
-    values = np.unique(y)
-    for value in values.tolist():
+    values, positions = distinct_labels(y)
+    for value in values:
         if value not in known:
             known[value] = len(labels)
             labels.append(value)
-    codes = np.array([known[value] for value in values.tolist()], dtype=np.intp)
-    return codes[np.searchsorted(values, y)], labels
+    codes = np.array([known[value] for value in values], dtype=np.intp)
+    return codes[positions], labels
 
 
 @dataclass(frozen=True)
