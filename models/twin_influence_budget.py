@@ -5,6 +5,7 @@ each at C. Here their sum is capped too, at half of what the plain model uses.
 """
 
 import cvxpy as cp
+import numpy as np
 from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
@@ -21,8 +22,8 @@ duals = [problem.dual(own, other) for own, other in problem.pairs]
 plain = problem.solve()
 
 for dual in duals:
-    influence = cp.sum(dual.alpha)
-    dual.add(influence <= influence.value / 2)
+    used = np.asarray(dual.alpha.value).sum()
+    dual.add(cp.sum(dual.alpha) <= used / 2)
 budgeted = problem.solve()
 
 print(problem.balls)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import cvxpy as cp
 import numpy as np
@@ -143,7 +143,7 @@ class SVMDual:
 
     def _pinned(self, alpha: np.ndarray, solver: str, options: dict[str, Any]) -> np.ndarray:
         """Solve again with the multipliers near a bound fixed on it, unless that costs anything."""
-        statement, best = self._statement, self._problem.value
+        statement, best = self._statement, cast(float, self._problem.value)
         zero, full = statement.at_bounds(alpha)
         rows, bound = np.flatnonzero(zero | full), np.where(full, statement.cost, 0.0)
         if not len(rows):
@@ -155,7 +155,8 @@ class SVMDual:
         except ValueError:
             return alpha
         exact[rows] = bound[rows]
-        as_good = pinned.status == cp.OPTIMAL and pinned.value <= best + 1e-6 * (1 + abs(best))
+        allowed = best + 1e-6 * (1 + abs(best))
+        as_good = pinned.status == cp.OPTIMAL and cast(float, pinned.value) <= allowed
         return exact if as_good else alpha
 
     def _gap(self, alpha: np.ndarray, solver: str) -> float:

@@ -183,7 +183,7 @@ class PlaneDual:
                 raise ValueError(f"CVXPY could not solve the dual: {error}") from error
         if self.alpha.value is None:
             raise ValueError(f"{solver} finds the dual {problem.status}")
-        return self.alpha.value
+        return np.asarray(self.alpha.value, dtype=np.float64)
 
     def _plane(self, alpha: Floats, solver: str) -> Plane:
         v, objective, gap = certificate(self._Z, self.margins, self.caps, alpha)
